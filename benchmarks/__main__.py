@@ -1,12 +1,18 @@
-"""`python -m benchmarks quality|speed --data FOLDER --store FILE [AREA ...]` prints Markdown tables."""
+"""`python -m benchmarks quality|speed --data FOLDER --store FILE [AREA ...]` prints Markdown tables.
+
+It fails if a figure is under its floor in `floors.tsv`, or if a figure that has a floor is no longer measured.
+"""
 
 import argparse
+import math
 import pkgutil
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 
 import kgstore
 from benchmarks.figure import Figure
+from kgstore.sources.labelled import read_answers
 
 _HEADER = "| Data | Method | Metric | Value | Coverage | Target | Published |\n|---|---|---|--:|--:|--:|---|"
 
@@ -16,6 +22,23 @@ def _row(figure: Figure) -> str:
     coverage = "" if figure.coverage is None else f"{figure.coverage:.0%}"
     target = "" if figure.target is None else f"{figure.target:g}"
     return f"| {' | '.join((figure.data, figure.method, figure.metric, value, coverage, target, figure.published))} |"
+
+
+def _floors(kind: str, area: str) -> dict[tuple[str, ...], float]:
+    rows = read_answers(Path(__file__).with_name("floors.tsv"), "area", "data", "method", "metric", "floor")
+    chosen = (row for row in rows if row.cells["area"] == f"{kind}_{area}")
+    return {row.texts("data", "method", "metric"): row.number("floor") for row in chosen}
+
+
+def shortfalls(figures: Iterable[Figure], floors: Mapping[tuple[str, ...], float]) -> list[str]:
+    values: dict[tuple[str, ...], float] = {
+        (each.data, each.method, each.metric): each.value for each in figures
+    }
+    return [
+        f"{', '.join(key)}: {values.get(key, math.nan):.3f} is under its floor of {floor:g}."
+        for key, floor in floors.items()
+        if not values.get(key, math.nan) >= floor
+    ]
 
 
 def main() -> None:
@@ -32,12 +55,19 @@ def main() -> None:
     areas = [module.name.removeprefix(prefix) for module in modules if module.name.startswith(prefix)]
     if unknown := set(arguments.areas) - set(areas):
         parser.error(f"there is no area {min(unknown)}; choose from {', '.join(areas)}")
+    failures = []
     with kgstore.open(arguments.store) as kg:
         for area in arguments.areas or areas:
             module = import_module(f"benchmarks.{prefix}{area}")
             print(f"\n## {area}\n\n{_HEADER}")
+            measured = []
             for figure in (module.figures if arguments.kind == "quality" else module.ratios)(kg, data):
                 print(_row(figure), flush=True)
+                measured.append(figure)
+            failures += shortfalls(measured, _floors(arguments.kind, area))
+    if failures:
+        raise SystemExit("\n".join(failures))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""The public classification sets, the paper's five tasks, and the peer that they are measured beside."""
+"""The public classification sets, the suite, the paper's five tasks, and the peer that they are measured beside."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kgstore.api.labelling import read_labelled
 from kgstore.encoder import Encoder
+from kgstore.io.files import whole_file
+from kgstore.linalg import Floats
 from kgstore.paths import cache_dir
+from kgstore.sources.labelled import read_labelled
 from kgstore.sources.lists import read_labels
-from kgstore.store.arrays import Floats
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 KEYWORDS, NAMES, AG_NEWS, BANKING = "20NG, keywords", "20NG, names", "AG News", "Banking77"
@@ -59,6 +60,17 @@ def sets(data: Path) -> dict[str, Task]:
     }
 
 
+@cache
+def suite(data: Path) -> dict[str, Task]:
+    """Sixteen sets of the kinds that users bring, each with only the names of its labels."""
+    tasks = {}
+    for file in sorted((data / "eval" / "suite").glob("*.jsonl.gz")):
+        name = file.name.partition(".")[0]
+        labels = {row.name: row.description for row in read_labels(file.with_name(f"{name}.labels.tsv"))}
+        tasks[name] = Task(*read_labelled(file), labels)
+    return tasks
+
+
 def paper_tasks(data: Path) -> dict[str, Task]:
     """The tasks of tables 7 and 8, with Song and Roth's keywords, on the test posts."""
     posts = sets(data)[KEYWORDS]
@@ -83,8 +95,8 @@ class CachedPeer(Encoder):
             path = cache_dir() / "benchmarks" / f"peer-{digest}.npy"
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                np.save(path.with_suffix(".draft.npy"), super().encode(texts))
-                path.with_suffix(".draft.npy").replace(path)
+                with whole_file(path) as file:
+                    np.save(file, super().encode(texts))
             self._known |= zip(texts, np.load(path), strict=True)
 
     def encode(self, texts: Sequence[str]) -> Floats:

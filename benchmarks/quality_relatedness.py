@@ -6,8 +6,8 @@ from typing import get_args
 
 from benchmarks.figure import Figure
 from kgstore import Store
+from kgstore.choices import RelatednessMethod
 from kgstore.evaluation.relatedness import evaluate, read_pairs
-from kgstore.query.relatedness import Method
 
 _SETS = {
     "WS-353": ("ws353.tsv", 0.74),
@@ -23,7 +23,7 @@ _PUBLISHED = {("KORE", "crx"): "0.586", ("KORE", "ccx"): "0.714", ("KORE", "wlm"
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     for name, (file, target) in _SETS.items():
         pairs = read_pairs(data / "eval" / "relatedness" / file)
-        for method in get_args(Method):
+        for method in get_args(RelatednessMethod):
             result = evaluate(kg, pairs, method)
             published = _PUBLISHED.get((name, method), "")
             yield Figure(

@@ -15,9 +15,9 @@ from benchmarks.figure import Figure
 from benchmarks.processes import Cost, measure
 from benchmarks.quality_extension import write_texts
 from kgstore import Store, resources
+from kgstore.io.skips import Skips
 from kgstore.sources import documents
 from kgstore.sources.records import Document
-from kgstore.sources.skips import Skips
 
 _PARSED_EVERY = 250  # paragraphs
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.figure import Figure
 from kgstore import Store
+from kgstore.io.skips import Skips
 from kgstore.sources.documents import plan, read
-from kgstore.sources.skips import Skips
 
 _DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 _ROUNDS = 3

@@ -3,46 +3,49 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from kgstore import errors
 from kgstore.errors import (
-    BuildError,
-    DamagedStoreError,
-    InputError,
-    KGStoreError,
-    KGStoreWarning,
-    LimitError,
-    NoEvidenceError,
-    ResourceError,
-    StoreError,
-    UnknownTermError,
-    UsageError,
+    BuildError as BuildError,
+    DamagedStoreError as DamagedStoreError,
+    InputError as InputError,
+    KGStoreError as KGStoreError,
+    KGStoreWarning as KGStoreWarning,
+    LimitError as LimitError,
+    NoEvidenceError as NoEvidenceError,
+    ResourceError as ResourceError,
+    StoreError as StoreError,
+    UnknownTermError as UnknownTermError,
+    UsageError as UsageError,
 )
 from kgstore.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from kgstore.api.build import BuildReport, build
-    from kgstore.api.store import Store, migrate, open
-    from kgstore.query.classify.classifier import Classifier
-    from kgstore.query.classify.labels import Label
-    from kgstore.query.classify.prediction import Prediction
-    from kgstore.query.diff import Change
-    from kgstore.query.info import StoreInfo
-    from kgstore.query.taxonomy.concepts import Concept
-    from kgstore.query.taxonomy.evidence import Evidence
-    from kgstore.query.taxonomy.grading import IsA
-    from kgstore.query.taxonomy.inference import Doubt
-    from kgstore.query.taxonomy.senses import Sense
-    from kgstore.query.understand.coref import Coreference
-    from kgstore.query.understand.interpretation import Clue, Interpretation, Segment
-    from kgstore.query.understand.triples import Triple
-    from kgstore.results import Scored
-    from kgstore.sources.catalogue import CatalogueColumns
+    from kgstore.api.build import BuildReport as BuildReport, build as build
+    from kgstore.api.store import Store as Store, migrate as migrate, open as open
+    from kgstore.query.classify.classifier import Classifier as Classifier
+    from kgstore.query.diff import Change as Change
+    from kgstore.query.info import StoreInfo as StoreInfo
+    from kgstore.query.labels import Label as Label
+    from kgstore.query.sentences.coref import Coreference as Coreference
+    from kgstore.query.sentences.triples import Triple as Triple
+    from kgstore.query.taxonomy.concepts import Concept as Concept
+    from kgstore.query.taxonomy.evidence import Evidence as Evidence
+    from kgstore.query.taxonomy.grading import IsA as IsA
+    from kgstore.query.taxonomy.inference import Doubt as Doubt
+    from kgstore.query.taxonomy.senses import Sense as Sense
+    from kgstore.query.understand.interpretation import (
+        Clue as Clue,
+        Interpretation as Interpretation,
+        Segment as Segment,
+    )
+    from kgstore.results import Prediction as Prediction, Scored as Scored
+    from kgstore.sources.catalogue import CatalogueColumns as CatalogueColumns
 
 _HOMES = {
     "api.build": ("BuildReport", "build"),
     "api.store": ("Store", "migrate", "open"),
     "query.classify.classifier": ("Classifier",),
-    "query.classify.labels": ("Label",),
-    "query.classify.prediction": ("Prediction",),
+    "query.labels": ("Label",),
     "query.diff": ("Change",),
     "query.info": ("StoreInfo",),
     "query.taxonomy.concepts": ("Concept",),
@@ -50,48 +53,17 @@ _HOMES = {
     "query.taxonomy.grading": ("IsA",),
     "query.taxonomy.inference": ("Doubt",),
     "query.taxonomy.senses": ("Sense",),
-    "query.understand.coref": ("Coreference",),
+    "query.sentences.coref": ("Coreference",),
     "query.understand.interpretation": ("Clue", "Interpretation", "Segment"),
-    "query.understand.triples": ("Triple",),
-    "results": ("Scored",),
+    "query.sentences.triples": ("Triple",),
+    "results": ("Prediction", "Scored"),
     "sources.catalogue": ("CatalogueColumns",),
 }
 
-__all__ = [
-    "BuildError",
-    "BuildReport",
-    "CatalogueColumns",
-    "Change",
-    "Classifier",
-    "Clue",
-    "Concept",
-    "Coreference",
-    "DamagedStoreError",
-    "Doubt",
-    "Evidence",
-    "InputError",
-    "Interpretation",
-    "IsA",
-    "KGStoreError",
-    "KGStoreWarning",
-    "Label",
-    "LimitError",
-    "NoEvidenceError",
-    "Prediction",
-    "ResourceError",
-    "Scored",
-    "Segment",
-    "Sense",
-    "Store",
-    "StoreError",
-    "StoreInfo",
-    "Triple",
-    "UnknownTermError",
-    "UsageError",
-    "build",
-    "migrate",
-    "open",
+_ERRORS = [
+    name for name, value in vars(errors).items() if isinstance(value, type) and issubclass(value, Exception)
 ]
+__all__ = sorted([*_ERRORS, *(name for names in _HOMES.values() for name in names)])
 
 
 def __getattr__(name: str) -> object:

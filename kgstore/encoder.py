@@ -33,37 +33,16 @@ def locate(source: StrPath) -> Path:
     return folder
 
 
-def _is_missing(error: BaseException | None) -> bool:
-    """Behind a mirror the client reports a 404 as it does a lost connection, with the answer as the cause."""
-    while error is not None:
-        if getattr(getattr(error, "response", None), "status_code", None) == 404:
-            return True
-        error = error.__cause__
-    return False
-
-
 def _download(name: str) -> Path:
     hub = require("huggingface_hub", "encoder")
-
-    def cached(file: str) -> bool:
-        return isinstance(hub.try_to_load_from_cache(name, file), str)
-
-    if cached(_TOKENIZER) and any(map(cached, _GRAPHS)):
-        return Path(hub.try_to_load_from_cache(name, _TOKENIZER)).parent
+    cached = (hub.try_to_load_from_cache(name, file) for file in _GRAPHS)
+    is_there = any(isinstance(path, str) for path in cached)
     try:
-        folder = Path(hub.hf_hub_download(name, _TOKENIZER)).parent
-        for choices in (_GRAPHS, (_POOLING,)):
-            for file in choices:
-                try:
-                    hub.hf_hub_download(name, file)
-                    break
-                except hub.errors.EntryNotFoundError as error:
-                    if not _is_missing(error):
-                        raise
+        files = [_TOKENIZER, _POOLING, *_GRAPHS]
+        return Path(hub.snapshot_download(name, allow_patterns=files, local_files_only=is_there))
     except Exception as error:  # the hub client lets its HTTP library's own errors through
         cause = (str(error).splitlines() or [type(error).__name__])[0]
         raise ResourceError(f"Cannot download the encoder {name}: {cause} {_REMEDY}") from error
-    return folder
 
 
 class Encoder:

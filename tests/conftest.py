@@ -108,3 +108,14 @@ def run(request, capsys, monkeypatch, tmp_path_factory):
         return Ran(exit.value.code or 0, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

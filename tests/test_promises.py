@@ -10,8 +10,7 @@ import pytest
 import reference
 
 import kgstore
-from kgstore.integrations import sklearn
-from kgstore.integrations import spacy as component
+from kgstore.integrations import sklearn, spacy as component
 from kgstore.store.format import REVISIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -53,7 +52,9 @@ def command_facts():
         for each in command.params:
             for flag in reference.flag(each).split(", "):
                 yield f"{name} takes {flag}"
-            yield from (f"{name} takes {each.opts[0]} {value}" for value in reference.choices(command, each))
+                yield f"{name} takes {flag.removesuffix('...')}"  # what takes several takes one
+            for value in reference.choices(command, each):
+                yield f"{name} takes {each.opts[0]} {value}"
 
 
 def sql_facts(kg):

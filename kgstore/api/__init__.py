@@ -1,1 +1,1 @@
-"""The public face: `open`, `build`, and the `Store` facade, one module per area."""
+"""The public face: `open`, `build`, the `Store` class, the starter store, and SQL."""

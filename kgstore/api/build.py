@@ -8,9 +8,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from kgstore.api.starter import ensure_starter
+from kgstore.choices import SPACY_MODEL
 from kgstore.errors import InputError, KGStoreWarning, UsageError, check_choice, check_positive
+from kgstore.io.streams import check_encoding
 from kgstore.paths import StrPath, cache_dir
 from kgstore.pipeline.options import BuildOptions
+from kgstore.processes import cores
 from kgstore.sources.catalogue import CatalogueColumns
 
 Paths = StrPath | Iterable[StrPath]
@@ -51,12 +55,6 @@ def _bytes(size: int | str) -> int:
     return size
 
 
-def _cores() -> int:
-    from loky import cpu_count  # unlike os.cpu_count, it knows a container's share
-
-    return int(cpu_count())
-
-
 def _downloaded(wikipedia: str | None, progress: bool) -> tuple[Path, ...]:
     if wikipedia is None:
         return ()
@@ -81,12 +79,13 @@ def build(
     base: StrPath | None = None,
     wikipedia: str | None = None,
     wordnet: bool | StrPath | None = None,
-    spacy_model: StrPath = "en_core_web_sm",
+    spacy_model: StrPath = SPACY_MODEL,
     vectors: StrPath | None = None,
     encoder: StrPath | None = None,
     preset: str = "default",
     limit: int | None = None,
     seed: int = 0,
+    encoding: str | None = None,
     strict: bool = False,
     force: bool = False,
     workers: int | None = None,
@@ -117,6 +116,7 @@ def build(
         preset: Training parameters: "default", "quick", "paper", or "starter" for little but WordNet.
         limit: Read only this many documents of the sources.
         seed: Seeds the training. With one worker, the same seed gives the same vectors.
+        encoding: The encoding of your files. Default: UTF-8, UTF-16 or Windows-1252, whichever each is in.
         strict: Stop at the first record that cannot be read, instead of skipping and counting it.
         force: Replace an existing store. Its corrections, and tables and views added to it, are kept.
         workers: The number of processes. Default: all cores.
@@ -126,7 +126,6 @@ def build(
         progress: Show progress on stderr.
     """
     from kgstore import resources
-    from kgstore.api.starter import ensure_starter
     from kgstore.encoder import locate
     from kgstore.pipeline.embed.settings import PRESETS
 
@@ -137,6 +136,7 @@ def build(
             check_positive(name, value)
     if not 0 <= seed < 2**32:
         raise UsageError(f"seed must be from 0 to {2**32 - 1}, not {seed}.")
+    check_encoding(encoding)
     if wordnet is None:
         wordnet = not base
     if encoder is not None:
@@ -167,8 +167,9 @@ def build(
         preset=preset,
         limit=limit,
         seed=seed,
+        encoding=encoding,
         strict=strict,
-        workers=workers or _cores(),
+        workers=workers or cores(),
         scheduler=scheduler,
         work_dir=Path(work_dir).expanduser().absolute() if work_dir else cache_dir() / "work",
         progress=progress,

@@ -1,73 +1,94 @@
-"""SQL on the store, and the store's functions in a user's own SQL."""
+"""A user's SQL, run on an open store with its views, macros and functions."""
 
-from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, cast
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from typing import Any
 
 import duckdb
+import pyarrow as pa
 
-from kgstore.api.facade import Facade
-from kgstore.errors import ResourceError, UsageError, check_choice
-from kgstore.query.classify.classifier import Classifier
-from kgstore.store.database import Parameters
+from kgstore.api.sql_functions import Functions
+from kgstore.errors import InputError, ResourceError, UsageError, check_choice
+from kgstore.io.tables.writer import added_columns
+from kgstore.store.database import Database, Parameters
 
-if TYPE_CHECKING:
-    from kgstore.api.store import Store
-    from kgstore.integrations.functions import Functions
-
-Frame = Literal["arrow", "pandas", "polars"]
+_BATCH = 8192
+_FUNCTION_FAULT = re.compile(r"executing the UDF: \w+: (.*?)\s*(?:\n\nAt:|\Z)", re.DOTALL)
 
 
-class SqlQueries(Facade):
-    def _new_functions(self, classifiers: Mapping[str, Classifier]) -> "Functions":
-        from kgstore.integrations.functions import Functions
+def _explained(error: Exception) -> InputError:
+    message = str(error).strip()
+    if fault := _FUNCTION_FAULT.search(message):
+        return InputError(fault[1])
+    if "attached in read-only mode" in message:
+        return InputError(
+            "kgstore opens the store read-only. Use CREATE TEMP TABLE or COPY … TO, "
+            "or open the file in a DuckDB client to change it."
+        )
+    return InputError(f"The query failed. {message}")
 
-        return Functions(cast("Store", self), classifiers)
 
-    @cached_property
-    def _sql_functions(self) -> "Functions":
-        return self._new_functions({})
+@contextmanager
+def executed(
+    db: Database, functions: Functions, query: str, parameters: Parameters, tables: Mapping[str, Any]
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A cursor that holds the result of the last statement. Faults in fetching it are explained too."""
+    if not isinstance(query, str) or not query.strip():
+        raise UsageError("Give a query, such as: FROM concepts('apple')")
+    if isinstance(parameters, str):
+        raise UsageError("parameters must be a list or a mapping. For one value, pass [value].")
+    with db.new_cursor() as cursor:
+        added = functions.add_to(cursor)
+        try:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            if cursor.execute(query, parameters) is None or cursor.description is None:
+                raise UsageError("The query has no statement.")
+            yield cursor
+        except duckdb.Error as error:
+            raise _explained(error) from error
+        finally:
+            # They would outlive the cursor, in the database that all queries share.
+            for name in added:
+                with suppress(duckdb.Error):
+                    cursor.remove_function(name)
 
-    def sql(
-        self,
-        query: str,
-        parameters: Parameters = None,
-        *,
-        tables: Mapping[str, Any] | None = None,
-        frame: Frame = "arrow",
-    ) -> Any:
-        """Run SQL on the store's views and macros, with the functions that `register` adds.
 
-        Args:
-            query: One statement or several. The result is that of the last.
-            parameters: A list of values for `?`, or a mapping for `$name`.
-            tables: Data frames or Arrow tables, by the names that the query calls them.
-            frame: The type of the result: a `pyarrow.Table`, or a data frame of `pandas` or `polars`.
-        """
-        from importlib.util import find_spec
+def query_frame(
+    db: Database,
+    functions: Functions,
+    query: str,
+    parameters: Parameters,
+    tables: Mapping[str, Any],
+    frame: str,
+) -> Any:
+    check_choice("frame", frame, ("arrow", "pandas", "polars"))
+    if frame != "arrow" and not find_spec(frame):
+        raise ResourceError(f"This needs {frame}, which is not installed. Run: pip install {frame}")
+    with executed(db, functions, query, parameters, tables) as result:
+        if frame == "arrow":
+            return result.to_arrow_table()
+        return result.df() if frame == "pandas" else result.pl()
 
-        from kgstore.integrations.statements import executed
 
-        check_choice("frame", frame, ("arrow", "pandas", "polars"))
-        if frame != "arrow" and not find_spec(frame):
-            raise ResourceError(f"This needs {frame}, which is not installed. Run: pip install {frame}")
-        with executed(self.db, self._sql_functions, query, parameters, tables or {}) as result:
-            if frame == "arrow":
-                return result.to_arrow_table()
-            return result.df() if frame == "pandas" else result.pl()
+@contextmanager
+def query_batches(
+    db: Database, query: str, parameters: Parameters
+) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
+    """A result of any length, as a stream. Columns of one name, as a join gives them, are numbered."""
+    with executed(db, Functions(db, {}), query, parameters, {}) as cursor:
+        reader = cursor.to_arrow_reader(_BATCH)
+        names = reader.schema.names
+        names = names if len(set(names)) == len(names) else added_columns([], names)
+        schema = pa.schema([field.with_name(name) for field, name in zip(reader.schema, names, strict=True)])
+        yield schema, (batch.rename_columns(names) for batch in _batches(reader))
 
-    def register(
-        self, connection: duckdb.DuckDBPyConnection, classifiers: Mapping[str, Classifier] | None = None
-    ) -> None:
-        """Add `kg_classify`, `kg_prediction`, `kg_understand` and `kg_relatedness` to a DuckDB connection.
 
-        They work while this store is open, and leave nothing in the connection's file.
-
-        Args:
-            classifiers: Classifiers, by the names that `kg_classify(text, 'name')` is to know them by.
-        """
-        if not isinstance(connection, duckdb.DuckDBPyConnection):
-            raise UsageError(f"register takes a DuckDB connection, not {type(connection).__name__}.")
-        if not all(isinstance(classifier, Classifier) for classifier in (classifiers or {}).values()):
-            raise UsageError("Each of the classifiers must come from kg.classifier or kg.load_classifier.")
-        self._new_functions(classifiers or {}).add_to(connection)
+def _batches(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """Arrow reports a query that fails midway as an OSError, which would pass for a fault of the disk."""
+    try:
+        yield from reader
+    except OSError as error:
+        raise duckdb.Error(str(error)) from error

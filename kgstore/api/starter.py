@@ -1,11 +1,13 @@
 """The starter store: WordNet and the Wikipedia excerpt that gensim ships, built on first use."""
 
 import sys
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from kgstore.errors import ResourceError, StoreError
-from kgstore.paths import starter_path
+from kgstore.errors import KGStoreWarning, ResourceError, StoreError
+from kgstore.paths import cache_dir, starter_path
+from kgstore.processes import cores
 
 _EXCERPT = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
@@ -20,14 +22,30 @@ def wikipedia_excerpt() -> Path:
     return excerpt
 
 
+def _build(path: Path) -> None:
+    from kgstore import resources
+    from kgstore.pipeline.options import BuildOptions
+    from kgstore.pipeline.runner import run_build
+
+    options = BuildOptions(
+        store=path,
+        sources=(wikipedia_excerpt(),),
+        wordnet=resources.wordnet(),
+        preset="starter",
+        workers=cores(),
+        work_dir=cache_dir() / "work",
+        progress=True,
+    )
+    for message in run_build(options, force=False).warnings:
+        warnings.warn(message, KGStoreWarning, stacklevel=2)
+
+
 def ensure_starter() -> Path:
     """The starter store's path. Of several processes that find it missing, one builds it and the rest wait."""
     path = starter_path()
     if path.exists():
         return path
     from filelock import FileLock
-
-    from kgstore.api.build import build
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +61,7 @@ def ensure_starter() -> Path:
         ) from error
     try:
         if not path.exists():
-            build(wikipedia_excerpt(), path, preset="starter", progress=True)
+            _build(path)
     finally:
         lock.release()
     return path

@@ -1,34 +1,69 @@
 """`open`, and the `Store` that it gives."""
 
 import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import duckdb
 
-from kgstore.api.classification import ClassificationQueries
-from kgstore.api.export import ExportQueries
-from kgstore.api.inspection import InspectionQueries
-from kgstore.api.semantics import SemanticQueries
-from kgstore.api.sql import SqlQueries
 from kgstore.api.starter import ensure_starter
-from kgstore.api.taxonomy import TaxonomyQueries
-from kgstore.api.understanding import UnderstandingQueries
+from kgstore.choices import (
+    SPACY_MODEL,
+    CategorizeMethod,
+    ClassifyMethod,
+    ContextRank,
+    ContextRole,
+    EmbedMethod,
+    ExportFormat,
+    NeighbourKind,
+    Rank,
+    RelatednessMethod,
+    UnderstandMethod,
+    VectorModel,
+)
 from kgstore.errors import UsageError
+from kgstore.linalg import Floats
 from kgstore.paths import StrPath
-from kgstore.store.database import Database
+from kgstore.query import context
+from kgstore.query.classify.classifier import Classifier
+from kgstore.query.classify.options import Options
+from kgstore.query.conceptualize import conceptualize
+from kgstore.query.diff import Change, diff
+from kgstore.query.embed import embed
+from kgstore.query.esa import DENSE_BAG_SIZE
+from kgstore.query.info import StoreInfo, info
+from kgstore.query.labels import Labels
+from kgstore.query.relatedness import relatedness
+from kgstore.query.similar import similar
+from kgstore.query.taxonomy import categorize, concepts, grading, graph, inference, instances, senses
+from kgstore.query.taxonomy.concepts import Concept
+from kgstore.query.taxonomy.grading import IsA
+from kgstore.query.taxonomy.inference import Doubt
+from kgstore.query.taxonomy.senses import Sense
+from kgstore.query.texts import Texts, one_text, strings
+from kgstore.query.understand.interpretation import Interpretation, Segment
+from kgstore.results import Prediction, Scored
+from kgstore.store.database import Database, Parameters
+
+if TYPE_CHECKING:  # these are slow to load, so each method imports what it needs
+    import networkx as nx
+    from gensim.models import KeyedVectors
+
+    from kgstore.api.sql_functions import Functions
+    from kgstore.query.sentences.coref import Coreference
+    from kgstore.query.sentences.preferences import Preferences
+    from kgstore.query.sentences.triples import Triple
+    from kgstore.query.understand.interpreter import Interpreter
 
 
-class Store(
-    SemanticQueries,
-    TaxonomyQueries,
-    UnderstandingQueries,
-    ClassificationQueries,
-    InspectionQueries,
-    SqlQueries,
-    ExportQueries,
-):
-    """An open store, read-only and safe to share between threads. Get one from `kgstore.open`."""
+class Store:
+    """An open store, read-only and safe to share between threads. Get one from `kgstore.open`.
+
+    Wherever a method takes a term, a sense's key (`apple/fruit`) or an entity's key picks one meaning of it.
+    The attribute `db` is not public.
+    """
 
     def __init__(self, db: Database) -> None:
         self.db = db
@@ -50,6 +85,420 @@ class Store(
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
+
+    # Labelling texts
+
+    def classify(
+        self,
+        texts: Texts,
+        labels: Labels,
+        *,
+        bootstrap: bool = False,
+        method: ClassifyMethod = "default",
+        dimensions: int | None = None,
+        threshold: float | None = None,
+        multi_label: bool = False,
+        encoder: StrPath | None = None,
+        explain: bool = False,
+    ) -> list[Prediction]:
+        """Give each text the label that fits it best. A text with no known word gets `label=None`.
+
+        Args:
+            texts: Strings, tuples of the columns that make up each text, or a column or frame of them.
+            labels: A list of names or of `Label`, or a mapping from name to description.
+            bootstrap: Learn from the texts themselves. Without it, no answer depends on another text.
+            method: `default`, whose scores are probabilities, or one of the paper's, whose scores are
+                similarities: `esa`, `crx`, `ccx`, `many-to-many`, `best-match` or `hungarian`.
+            dimensions: For the paper's methods, the number of entities in a text's bag.
+            threshold: The least score for a label. Below it the answer is a parent label, or None.
+            multi_label: Score each label by itself, and list in `Prediction.labels` all that reach the
+                threshold, which is then 0.5 unless given.
+            encoder: The hub name or folder of an ONNX sentence encoder, to consult on unsure texts.
+            explain: Fill in the words and entities behind each answer.
+        """
+        classifier = self.classifier(
+            labels,
+            method=method,
+            dimensions=dimensions,
+            threshold=threshold,
+            multi_label=multi_label,
+            encoder=encoder,
+        )
+        if bootstrap:
+            return classifier.adapt_predict(texts, explain=explain)[1]
+        return classifier.predict(texts, explain=explain)
+
+    def classifier(
+        self,
+        labels: Labels,
+        *,
+        method: ClassifyMethod = "default",
+        dimensions: int | None = None,
+        threshold: float | None = None,
+        multi_label: bool = False,
+        encoder: StrPath | None = None,
+    ) -> Classifier:
+        """Compile labels once, to adapt, save, or use on many batches. The arguments are as for `classify`."""
+        options = Options(
+            method=method,
+            dimensions=dimensions,
+            threshold=threshold,
+            multi_label=multi_label,
+            encoder=None if encoder is None else os.fspath(encoder),
+        )
+        return Classifier(self.db, labels, options)
+
+    def load_classifier(self, source: StrPath | bytes) -> Classifier:
+        """A classifier from the file that `Classifier.save` wrote, or from `Classifier.to_bytes`."""
+        return Classifier.load(self.db, source)
+
+    # What things are
+
+    def concepts(
+        self,
+        term: str | Sequence[str],
+        top: int = 10,
+        *,
+        rank: Rank = "typicality",
+        explain: bool = False,
+        evidence: bool = False,
+        infer: bool = True,
+    ) -> list[Concept]:
+        """What a term is, best first. For a list of terms: what they all are.
+
+        `rank` is `typicality`, P(concept | term); `reverse`, P(term | concept); `basic`, their smoothed product;
+        or `npmi`. With `explain`, each concept has its sources, patterns, counts and examples. A known term with
+        no edges gets the concepts of similar terms, marked as `inferred`, unless `infer` is off. `evidence` is
+        another name for `explain`.
+        """
+        terms = [term] if isinstance(term, str) else list(term)
+        return concepts.concepts(self.db, terms, top, rank, evidence=explain or evidence, infer=infer)
+
+    def instances(self, concept: str, top: int = 10, *, rank: Rank = "typicality") -> list[Scored]:
+        """The instances of a concept and of its synonyms, best first, under one name each.
+
+        `rank` is `typicality`, P(instance | concept); `reverse`, P(concept | instance); `basic`; or `npmi`.
+        """
+        return instances.instances(self.db, concept, top, rank)
+
+    def senses(self, term: str) -> list[Sense]:
+        """A term's senses, the likeliest first. Empty for a known term that has no concept."""
+        return senses.senses(self.db, term)
+
+    def isa(self, instance: str, concept: str) -> IsA:
+        """How far one term is a kind or an example of another, from 0 to 1, with the path that says so."""
+        return grading.isa(self.db, instance, concept)
+
+    def ancestors(self, term: str, top: int = 50) -> list[Scored]:
+        """Everything above a term, at any distance, by the strength of the best path to it."""
+        return graph.ancestors(self.db, term, top)
+
+    def taxonomy(self, term: str, *, up: int = 2, down: int = 1, top: int = 10) -> "nx.DiGraph":
+        """The taxonomy around a term, as a networkx graph with edges from instance to concept.
+
+        It reaches `up` steps above the term and `down` below, by the `top` edges of each node. Nodes are
+        normalised terms and have a `name` to show; edges have a `strength` from 0 to 1.
+        """
+        return graph.taxonomy(self.db, term, up, down, top)
+
+    def cycles(self, top: int = 100) -> list[tuple[str, ...]]:
+        """Rings of concepts that are each said to be the next, the shortest and strongest first."""
+        return graph.cycles(self.db, top)
+
+    def doubts(self, term: str | None = None, top: int = 20) -> list[Doubt]:
+        """Edges that rest on one statement and that the vectors contradict: around a term, or anywhere."""
+        return inference.doubts(self.db, term, top)
+
+    def categorize(
+        self,
+        terms: Texts,
+        categories: Labels,
+        bootstrap: bool = False,
+        *,
+        method: CategorizeMethod = "combined",
+        model: VectorModel = "crx",
+    ) -> list[Prediction]:
+        """Put each term into one of the categories, which are given as the labels of `classify` are.
+
+        `rocchio` takes the category with the nearest vector in `model`, as Shalaby and Zadrozny do. `combined` adds
+        paths in the IsA network, and the vectors of each category's typical instances. With `bootstrap`, the
+        categories learn from the batch (Algorithm 1). A term with no known word gets the label None.
+        """
+        return categorize.categorize(
+            self.db, terms, categories, method=method, model=model, bootstrap=bootstrap
+        )
+
+    # Short texts and sentences
+
+    @cached_property
+    def _interpreter(self) -> "Interpreter":
+        from kgstore.query.understand.interpreter import Interpreter
+
+        return Interpreter(self.db)
+
+    @cached_property
+    def _preferences(self) -> "Preferences":
+        from kgstore.query.sentences.preferences import Preferences
+
+        return Preferences(self.db)
+
+    def context(
+        self,
+        term: str | None = None,
+        *,
+        concept: str | None = None,
+        role: ContextRole = "np",
+        top: int = 10,
+        rank: ContextRank | None = None,
+        by: ContextRank = "probability",
+        inherit: bool = True,
+    ) -> list[Scored]:
+        """The phrases that go with a term, one of its senses, or a concept.
+
+        A term alone gives its contexts in all senses. A term with a `concept`, a sense's key or an entity's
+        key gives those of one sense, and a `concept` alone those of its instances.
+
+        `role` is `np` for noun phrases in the same sentence, `subject` or `object` for the verb phrases that
+        it is one of, or `pp` for its prepositions. `rank="distinctive"` ranks by what sets it apart from other
+        terms. What was seldom seen takes on its concept's contexts, unless `inherit` is false. `by` is
+        another name for `rank`.
+        """
+        return context.context(self.db, term, concept, role, top, rank or by, inherit)
+
+    def verb_concepts(
+        self,
+        verb: str,
+        *,
+        role: ContextRole = "object",
+        top: int = 10,
+        rank: ContextRank | None = None,
+        by: ContextRank = "probability",
+    ) -> list[Scored]:
+        """The concepts that a verb phrase (`eat`, `ate`, `invest in`) takes as its `object` or `subject`."""
+        return context.verb_concepts(self.db, verb, role, top, rank or by)
+
+    @overload
+    def understand(
+        self, text: str, *, method: UnderstandMethod = ..., mend: bool = ..., explain: bool = ...
+    ) -> Interpretation: ...
+
+    @overload
+    def understand(
+        self, text: Texts, *, method: UnderstandMethod = ..., mend: bool = ..., explain: bool = ...
+    ) -> Any: ...
+
+    def understand(
+        self,
+        text: str | Texts,
+        *,
+        method: UnderstandMethod = "combined",
+        mend: bool = False,
+        explain: bool = False,
+    ) -> Interpretation | list[Interpretation] | Iterator[Interpretation]:
+        """Split a short text into segments, and give each its concept, its entity and its alternatives.
+
+        `method` is `combined` (counts, verbs, prepositions and vectors), one of the thesis's models
+        (`concept`, `cooccurrence`, `independent`), or `frequent`, which ignores the context. `mend` corrects
+        a one-letter typo in a known name, and `explain` fills in each segment's evidence.
+
+        A text without words has no segments. One of over 10,000 characters raises `LimitError`.
+
+        A list, column or frame of texts gives a list of interpretations, and an iterator gives an iterator,
+        which reads one text at a time. There a text over the limit gets a warning, and no segments.
+        """
+        if isinstance(text, str):
+            return self._interpreter.readings(text, method, mend=mend, explain=explain)[0]
+        stream = self._interpreter.stream(strings(text), method, mend=mend, explain=explain)
+        return stream if isinstance(text, Iterator) else list(stream)
+
+    def readings(
+        self,
+        text: str,
+        *,
+        top: int = 5,
+        method: UnderstandMethod = "combined",
+        mend: bool = False,
+        explain: bool = False,
+    ) -> list[Interpretation]:
+        """The `top` best interpretations of a short text. The first is what `understand` gives."""
+        return self._interpreter.readings(one_text(text), method, top=top, mend=mend, explain=explain)
+
+    def chunk(self, text: str, *, method: UnderstandMethod = "combined") -> list[Segment]:
+        """Split a text of any length into names, phrases and single words. They cover every word, in order."""
+        return list(self._interpreter.prose(one_text(text), method))
+
+    def disambiguate(
+        self,
+        text: str,
+        term: str | None = None,
+        *,
+        method: UnderstandMethod = "combined",
+        explain: bool = False,
+    ) -> list[Segment]:
+        """The known terms of a text of any length, each with the sense that it has in its sentence.
+
+        With `term`, only the places where that term stands, even inside a longer one.
+        """
+        return self._interpreter.disambiguate(one_text(text), term, method, explain=explain)
+
+    def coref(
+        self,
+        text: str,
+        mention: str | None = None,
+        *,
+        candidates: Sequence[str] = (),
+        spacy_model: StrPath = SPACY_MODEL,
+    ) -> "list[Coreference]":
+        """What each pronoun and definite noun phrase (`the company`) refers back to. This loads spaCy.
+
+        `mention` asks about those words only, and `candidates` limits the antecedents. Both are given as
+        they are written in the text.
+        """
+        from kgstore.api.parsing import parse_function
+        from kgstore.query.sentences.coref import coreferences
+
+        names = [candidates] if isinstance(candidates, str) else candidates
+        return coreferences(self._preferences, one_text(text), parse_function(spacy_model), mention, names)
+
+    def triples(self, text: str, *, spacy_model: StrPath = SPACY_MODEL) -> "list[Triple]":
+        """The subject, verb and object of each clause, with the arguments typed. This loads spaCy."""
+        from kgstore.api.parsing import parse_function
+        from kgstore.query.sentences.triples import triples
+
+        return triples(self._preferences, one_text(text), parse_function(spacy_model))
+
+    # Relatedness and vectors
+
+    def relatedness(self, a: str, b: str, *, method: RelatednessMethod = "default") -> float:
+        """How related two things are, 1 for the same. Each is tried as a key, a title, a term, then as text.
+
+        Args:
+            method: `default` combines the rest and gives 0 to 1. `crx` and `ccx` are cosines of embeddings,
+                `esa` the cosine of sparse bags, `wlm` the Wikipedia link measure, and `taxonomy` the overlap
+                of the two things' concepts.
+        """
+        return relatedness(self.db, a, b, method)
+
+    def similar(
+        self, text: str, *, model: VectorModel = "crx", top: int = 10, kind: NeighbourKind | None = None
+    ) -> list[Scored]:
+        """The nearest neighbours of an entity, word or text.
+
+        Args:
+            model: `crx` gives things of the same kind, `ccx` things that go with it.
+            kind: `word` or `entity`. Default: words for a word in lower case, else entities.
+        """
+        return similar(self.db, text, model, top, kind)
+
+    def conceptualize(self, text: str, *, top: int = 10) -> list[Scored]:
+        """The entities whose own texts best match this one: its bag in Explicit Semantic Analysis."""
+        return conceptualize(self.db, text, top)
+
+    def embed(
+        self,
+        texts: Texts,
+        *,
+        method: EmbedMethod = "words",
+        dimensions: int | None = None,
+        bag_size: int = DENSE_BAG_SIZE,
+    ) -> Floats:
+        """A unit vector per text, as rows of float32. A text with no known word gets NaN, and a warning.
+
+        Args:
+            method: `words` averages word vectors; `crx` and `ccx` average the vectors of the text's bag of
+                entities, as in equation 8 of the paper.
+            dimensions: The number of entities in that bag. `bag_size` is another name for it.
+        """
+        return embed(self.db, list(strings(texts)), method, bag_size if dimensions is None else dimensions)
+
+    # SQL
+
+    @cached_property
+    def _sql_functions(self) -> "Functions":
+        from kgstore.api.sql_functions import Functions
+
+        return Functions(self.db, {})
+
+    def sql(
+        self,
+        query: str,
+        parameters: Parameters = None,
+        *,
+        tables: Mapping[str, Any] | None = None,
+        frame: Literal["arrow", "pandas", "polars"] = "arrow",
+    ) -> Any:
+        """Run SQL on the store's views and macros, with the functions that `register` adds.
+
+        Args:
+            query: One statement or several. The result is that of the last.
+            parameters: A list of values for `?`, or a mapping for `$name`.
+            tables: Data frames or Arrow tables, by the names that the query calls them.
+            frame: The type of the result: a `pyarrow.Table`, or a data frame of `pandas` or `polars`.
+        """
+        from kgstore.api.sql import query_frame
+
+        return query_frame(self.db, self._sql_functions, query, parameters, tables or {}, frame)
+
+    def register(
+        self, connection: duckdb.DuckDBPyConnection, classifiers: Mapping[str, Classifier] | None = None
+    ) -> None:
+        """Add `kg_classify`, `kg_prediction`, `kg_understand` and `kg_relatedness` to a DuckDB connection.
+
+        They work while this store is open, and leave nothing in the connection's file.
+
+        Args:
+            classifiers: Classifiers, by the names that `kg_classify(text, 'name')` is to know them by.
+        """
+        from kgstore.api.sql_functions import Functions
+
+        Functions(self.db, classifiers or {}).add_to(connection)
+
+    # Other formats
+
+    def export(
+        self,
+        path: StrPath,
+        format: ExportFormat | None = None,
+        *,
+        view: str | None = None,
+        model: VectorModel | None = None,
+    ) -> int:
+        """Write the IsA network, a view or the vectors to a file. Gives the number of rows, edges or vectors.
+
+        Args:
+            format: `table` (Parquet, CSV and the others, by the extension), `graphml`, `skos`, `probase`,
+                `word2vec` or `wikipedia2vec`. Default: what the extension says.
+            view: For a table, the view to write. Default: `isa`.
+            model: For vectors, the model to write. Default: `crx`.
+        """
+        from kgstore.export.writing import export
+
+        return export(self.db, Path(path).expanduser(), format, view, model)
+
+    def keyed_vectors(self, model: VectorModel = "crx") -> "KeyedVectors":
+        """The vectors as gensim has them, the most frequent first, and centred and of length one.
+
+        Keys have underscores for spaces, and an entity's begins with `ENTITY/`, as in Wikipedia2Vec.
+        """
+        from kgstore.export.vectors import keyed_vectors
+
+        return keyed_vectors(self.db, model)
+
+    # The store itself
+
+    def info(self) -> StoreInfo:
+        """The store's format, size, tables, sources and build record."""
+        return info(self.db)
+
+    def check(self) -> dict[str, int]:
+        """Each invariant that the store breaks, with the number of rows that break it. Empty if it is sound."""
+        from kgstore.store.invariants import violations
+
+        return {rule: rows for rule, rows in violations(self.db).items() if rows}
+
+    def diff(self, later: StrPath, *, top: int = 5) -> list[Change]:
+        """What another store has added to this one, removed from it or changed, with `top` examples of each."""
+        return diff(self.db.path, Path(later).expanduser(), top)
 
 
 def locate(store: StrPath | None = None) -> Path:

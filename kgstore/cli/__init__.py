@@ -1,1 +1,1 @@
-"""Typer commands and their output. The logic is in `kgstore.api`."""
+"""The Typer commands: their flags, the rows that they read, and what they print."""

@@ -1,4 +1,4 @@
-"""Looking after stores: `info`, `check`, `migrate`, `diff` and `cache`."""
+"""Looking after stores: `info`, `check`, `migrate` and `diff`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -72,24 +72,3 @@ def diff(
     """What changed between two stores: how many of each thing, and the weightiest few."""
     with kgstore.open(old) as kg:
         emit(kg.diff(new, top=top), format)
-
-
-@app.command()
-def cache(
-    clear: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="Remove a part: work, parses, arrays, downloads, resources, all of those, or starter."
-        ),
-    ] = None,
-    work_dir: Annotated[
-        Path | None, typer.Option(help="The work folder, if builds were given their own.")
-    ] = None,
-    format: FormatOption = None,
-) -> None:
-    """Show the work folder and caches, or clear them. All can be made or fetched again."""
-    from kgstore.api import housekeeping
-
-    if clear:
-        note(f"Freed {housekeeping.clear(clear, work_dir) / 1e6:,.1f} MB.")
-    emit(housekeeping.usage(work_dir), format)

@@ -18,10 +18,12 @@ _AREAS = {
     "understand": "Read short texts",
     "semantics": "Relatedness and vectors",
     "sql": "SQL, exports and pages",
+    "export": "SQL, exports and pages",
     "build": "Stores",
     "admin": "Stores",
+    "cache": "Stores",
 }
-_EVALUATIONS = ("classification", "relatedness", "taxonomy", "understanding")
+_EVALUATIONS = ("classification", "taxonomy", "understanding")
 
 
 def _show_version(wanted: bool) -> None:

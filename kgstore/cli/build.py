@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import kgstore
+from kgstore.choices import SPACY_MODEL
+from kgstore.cli.options import ENCODING_HELP
 from kgstore.cli.output import note
 
 app = typer.Typer()
@@ -47,6 +49,7 @@ def build(
     no_wordnet: Annotated[bool, _option(_INPUT, "Leave WordNet out.", "--no-wordnet")] = False,
     limit: Annotated[int | None, _option(_INPUT, "Read only this many documents.", min=1)] = None,
     strict: Annotated[bool, _option(_INPUT, "Stop at the first unreadable record.", "--strict")] = False,
+    encoding: Annotated[str | None, _option(_INPUT, ENCODING_HELP)] = None,
     id_column: Annotated[str | None, _option(_COLUMNS, "Your id for the row.")] = None,
     name_column: Annotated[str | None, _option(_COLUMNS, "Its name.")] = None,
     text_column: Annotated[_Names, _option(_COLUMNS, "Its description.")] = None,
@@ -64,7 +67,7 @@ def build(
     encoder: Annotated[
         str | None, _option(_MODELS, "A sentence encoder to distil: hub name or folder.")
     ] = None,
-    spacy_model: Annotated[str, _option(_MODELS, "The spaCy pipeline: name or folder.")] = "en_core_web_sm",
+    spacy_model: Annotated[str, _option(_MODELS, "The spaCy pipeline: name or folder.")] = SPACY_MODEL,
     seed: Annotated[
         int, _option(_MODELS, "With one worker, the same seed gives the same vectors.", min=0)
     ] = 0,
@@ -101,6 +104,7 @@ def build(
         preset=preset,
         limit=limit,
         seed=seed,
+        encoding=encoding,
         strict=strict,
         force=force,
         workers=workers,

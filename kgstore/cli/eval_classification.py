@@ -9,7 +9,8 @@ import typer
 
 import kgstore
 from kgstore.cli import classify as shared
-from kgstore.cli.options import FormatOption, StoreOption
+from kgstore.cli.labels import DescriptionOption, ExamplesOption, LabelOption, LabelsOption, gather_labels
+from kgstore.cli.options import BootstrapOption, ColumnOption, FormatOption, StoreOption
 from kgstore.cli.output import emit, note
 
 app = typer.Typer()
@@ -25,13 +26,13 @@ class Show(StrEnum):
 @app.command()
 def classify(
     file: Annotated[Path, typer.Argument(help="A table of texts with their true labels.")],
-    column: shared.ColumnOption = None,
+    column: ColumnOption = None,
     label_column: Annotated[str | None, typer.Option(help="The column of true labels.")] = None,
-    label: shared.LabelOption = None,
-    labels: shared.LabelsOption = None,
-    description_column: shared.DescriptionOption = None,
-    examples: shared.ExamplesOption = None,
-    bootstrap: shared.BootstrapOption = False,
+    label: LabelOption = None,
+    labels: LabelsOption = None,
+    description_column: DescriptionOption = None,
+    examples: ExamplesOption = None,
+    bootstrap: BootstrapOption = False,
     threshold: shared.ThresholdOption = None,
     method: shared.MethodOption = None,
     dimensions: shared.DimensionsOption = None,
@@ -47,7 +48,6 @@ def classify(
     format: FormatOption = None,
 ) -> None:
     """Measure classification on labelled texts. Without labels, those in the file are used by name."""
-    from kgstore.api.labelling import gather_labels
     from kgstore.evaluation import classification, plots
 
     wants_curves = bool(plot) or show == Show.dimensions

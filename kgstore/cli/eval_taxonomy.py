@@ -1,4 +1,4 @@
-"""`kgstore eval` for the IsA network. Each figure is given with and without WordNet's edges."""
+"""`kgstore eval` for relatedness and the IsA network, whose figures are given with and without WordNet's edges."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import kgstore
-from kgstore.cli.options import FormatOption, StoreOption
+from kgstore.cli.options import BENCHMARK_LAYOUTS, FormatOption, StoreOption
 from kgstore.cli.output import emit
+from kgstore.cli.semantics import MethodOption
 from kgstore.cli.taxonomy import ModelOption
 
 app = typer.Typer()
@@ -36,7 +37,7 @@ def categorization(
         emit(taxonomy.categorization_methods(kg.db, file, model), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def hypernymy(
     file: Annotated[Path, _file("instance, concept and label (true or false)")],
     store: StoreOption = None,
@@ -49,7 +50,7 @@ def hypernymy(
         emit([taxonomy.hypernymy(kg.db, file, wordnet=wordnet) for wordnet in _BOTH], format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def entailment(
     file: Annotated[Path, _file("instance, concept and score")],
     pos: Annotated[
@@ -65,7 +66,7 @@ def entailment(
         emit([taxonomy.entailment(kg.db, file, wordnet=wordnet, pos=pos) for wordnet in _BOTH], format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def typicality(
     file: Annotated[Path, _file("item, category and rating")],
     lower: Annotated[
@@ -103,3 +104,17 @@ def edges(
             else taxonomy.sample_edges(kg.db, size, seed, pattern),
             format,
         )
+
+
+@app.command()
+def relatedness(
+    file: Annotated[Path, typer.Argument(help="Pairs with a score, or seeds with ranked entities.")],
+    method: MethodOption = "default",
+    store: StoreOption = None,
+    format: FormatOption = None,
+) -> None:
+    """Spearman's correlation with people's judgements. An unknown pair ranks last."""
+    from kgstore.evaluation.relatedness import evaluate, read_pairs
+
+    with kgstore.open(store) as kg:
+        emit([evaluate(kg, read_pairs(file), method)], format)

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import kgstore
-from kgstore.cli.options import FormatOption, StoreOption
+from kgstore.choices import SPACY_MODEL
+from kgstore.cli.options import BENCHMARK_LAYOUTS, FormatOption, SpacyOption, StoreOption
 from kgstore.cli.output import emit, note
-from kgstore.cli.understand import SpacyOption
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ def _file(columns: str) -> Any:
     return typer.Argument(help=f"A table with the columns {columns}.", show_default=False)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def patterns(
     pattern: Annotated[
         list[str] | None,
@@ -59,7 +59,7 @@ def contrast(
         emit(understanding.contrast(kg, file), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def segmentation(
     file: Annotated[Path, _file("query, segmentation (parted by |) and votes")],
     store: StoreOption = None,
@@ -72,7 +72,7 @@ def segmentation(
         emit(understanding.segmentation(kg, file), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def linking(
     file: Annotated[Path, _file("query and entity (a Wikipedia title)")],
     split: Annotated[
@@ -88,7 +88,7 @@ def linking(
         emit(understanding.linking(kg, file, split=split), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def disambiguation(
     file: Annotated[Path, _file("word, sense (a title), token_index and sentence")],
     store: StoreOption = None,
@@ -101,7 +101,7 @@ def disambiguation(
         emit(understanding.disambiguation(kg, file), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def preferences(
     file: Annotated[Path, _file("relation (nsubj or dobj), head, dependent and score")],
     store: StoreOption = None,
@@ -114,10 +114,10 @@ def preferences(
         emit(understanding.preferences(kg, file), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def triples(
     file: Annotated[Path, _file("sentence, relation, arg1 and arg2")],
-    spacy_model: SpacyOption = "en_core_web_sm",
+    spacy_model: SpacyOption = SPACY_MODEL,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
@@ -128,10 +128,10 @@ def triples(
         emit(understanding.triples(kg, file, spacy_model), format)
 
 
-@app.command()
+@app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def coref(
     file: Annotated[Path, _file("sentence, pronoun, candidate_a, candidate_b and answer (A or B)")],
-    spacy_model: SpacyOption = "en_core_web_sm",
+    spacy_model: SpacyOption = SPACY_MODEL,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:

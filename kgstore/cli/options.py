@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,10 @@ class Format(StrEnum):
     csv = "csv"
     json = "json"
     jsonl = "jsonl"
+
+
+def option(*names: str, help: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, show_default=False, **more)
 
 
 StoreOption = Annotated[
@@ -26,3 +30,21 @@ FormatOption = Annotated[
     typer.Option("--format", "-f", help="Default: a table on a terminal, TSV in a pipe.", show_default=False),
 ]
 TopOption = Annotated[int, typer.Option("--top", "-n", min=1, help="How many results.")]
+ExplainOption = Annotated[bool, typer.Option("--explain", help="Add the evidence for each answer.")]
+SpacyOption = Annotated[str, typer.Option(help="The name or folder of the spaCy pipeline.")]
+BootstrapOption = Annotated[bool, option("--bootstrap", help="Learn from the texts themselves.")]
+
+# Of every command that takes many texts.
+TextsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(help="The texts. With - or none, the lines of stdin.", show_default=False),
+]
+InputOption = Annotated[Path | None, option("--input", "-i", help="A table or folder of texts, or -.")]
+ColumnOption = Annotated[
+    list[str] | None, option("--column", "-c", help="A column of text. Repeat it, the most telling first.")
+]
+OutputOption = Annotated[Path | None, option("--output", "-o", help="Write every row here, with its answer.")]
+ENCODING_HELP = "The input's encoding, such as cp1250. Default: UTF-8, UTF-16 or Windows-1252, as detected."
+EncodingOption = Annotated[str | None, option(help=ENCODING_HELP)]
+
+BENCHMARK_LAYOUTS = "For the files of public benchmarks"  # a heading in the help of `eval`

@@ -1,9 +1,7 @@
 """Results on stdout, in the format that the user or the terminal asks for."""
 
 import csv
-import dataclasses
 import json
-import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,25 +9,11 @@ from itertools import chain, islice
 from typing import Any
 
 from kgstore.cli.options import Format
+from kgstore.io.tables.cells import json_ready
 
 Row = Mapping[str, Any]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TABLE_ROWS = 1000  # a table is laid out in memory, so a long result is shown as several
-
-
-def _plain(value: Any) -> Any:
-    """The value as JSON would hold it."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
-        return _plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)
 
 
 def _cell(value: Any, digits: int) -> str:
@@ -81,7 +65,7 @@ def _print_lines(lines: Iterable[str]) -> None:
 def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | None = None) -> None:
     """Print mappings or dataclasses as they come. `columns` picks what a table shows; JSON has everything."""
     format = format or (Format.table if sys.stdout.isatty() else Format.tsv)
-    stream: Iterator[Row] = map(_plain, rows)
+    stream: Iterator[Row] = map(json_ready, rows)
     if format == Format.json:
         return _print_json(stream)
     if format == Format.jsonl:

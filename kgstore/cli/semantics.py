@@ -1,18 +1,36 @@
 """`kgstore relatedness`, `similar`, `conceptualize` and `embed`."""
 
-import sys
-from pathlib import Path
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import kgstore
-from kgstore.cli.options import FormatOption, StoreOption, TopOption
+from kgstore.choices import EmbedMethod, NeighbourKind, RelatednessMethod, VectorModel
+from kgstore.cli.batch import Item, Record, open_batch, whole_argument
+from kgstore.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    InputOption,
+    OutputOption,
+    StoreOption,
+    TextsArgument,
+    TopOption,
+    option,
+)
 from kgstore.cli.output import emit
+from kgstore.io.files import whole_file
+from kgstore.query.texts import batches
+
+if TYPE_CHECKING:
+    from kgstore.linalg import Floats
 
 app = typer.Typer()
+
+_BATCH = 4096, 16_000_000  # texts and characters
 MethodOption = Annotated[
-    Literal["default", "crx", "ccx", "esa", "wlm", "taxonomy"],
+    RelatednessMethod,
     typer.Option(help="The evidence to use; default has all."),
 ]
 _Subject = Annotated[str, typer.Argument(help="A key, title, term or text.")]
@@ -34,11 +52,9 @@ def relatedness(
 @app.command()
 def similar(
     text: _Subject,
-    model: Annotated[
-        Literal["crx", "ccx"], typer.Option(help="crx: the same kind. ccx: what goes with it.")
-    ] = "crx",
+    model: Annotated[VectorModel, typer.Option(help="crx: the same kind. ccx: what goes with it.")] = "crx",
     kind: Annotated[
-        Literal["word", "entity"] | None,
+        NeighbourKind | None,
         typer.Option(help="Default: words for a lower-case word, else entities."),
     ] = None,
     top: TopOption = 10,
@@ -59,35 +75,37 @@ def conceptualize(
 ) -> None:
     """The entities that a text is about."""
     with kgstore.open(store) as kg:
-        emit(kg.conceptualize(sys.stdin.read() if text == "-" else text, top=top), format)
+        emit(kg.conceptualize(whole_argument(text), top=top), format)
 
 
 @app.command()
 def embed(
-    texts: Annotated[list[str] | None, typer.Argument(help="Texts, or - for one a line on stdin.")] = None,
-    input: Annotated[Path | None, typer.Option("--input", "-i", help="A table or folder of texts.")] = None,
-    column: Annotated[
-        list[str] | None, typer.Option("--column", "-c", help="The column of the text.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A .npy matrix, or the input's table with a vector column."),
-    ] = None,
+    texts: TextsArgument = None,
+    input: InputOption = None,
+    column: ColumnOption = None,
+    output: OutputOption = None,
+    encoding: EncodingOption = None,
     method: Annotated[
-        Literal["words", "crx", "ccx"],
-        typer.Option(help="Average word vectors, or those of the bag of entities."),
+        EmbedMethod, typer.Option(help="Average word vectors, or those of the bag of entities.")
     ] = "words",
+    dimensions: Annotated[int | None, option(min=1, help="Entities in the bag, for crx and ccx.")] = None,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """A vector for each text."""
-    from kgstore.api.embedding import embedded_rows, save_embedded
+    """A vector for each text. An --output that ends in .npy gets them as one NumPy matrix."""
+    import numpy as np
 
-    if bool(texts) == bool(input):
-        raise kgstore.UsageError("Give texts or --input, and not both.")
-    source = input or texts or []
-    with kgstore.open(store) as kg:
-        if output:
-            save_embedded(kg, source, column or [], method, output)
+    def matrices(stream: Iterator[str]) -> Iterator["Floats"]:
+        return (kg.embed(some, method=method, dimensions=dimensions) for some in batches(stream, *_BATCH))
+
+    def answer(items: Iterator[Item]) -> Iterator[list[Record]]:
+        for matrix in matrices(item.text for item in items):
+            for vector in matrix.astype(float).round(6).tolist():
+                yield [{"vector": None if np.isnan(vector[0]) else vector}]
+
+    with open_batch(texts, input, column, encoding) as batch, kgstore.open(store) as kg:
+        if output and output.suffix.lower() == ".npy":
+            with whole_file(output) as file:
+                np.save(file, np.concatenate([kg.embed([], method=method), *matrices(batch.texts())]))
         else:
-            emit(embedded_rows(kg, source, column or [], method), format)
+            batch.annotate(answer, ["vector"], output, format)

@@ -1,30 +1,47 @@
 """Commands for the IsA network, senses and categorization."""
 
 import dataclasses
-from pathlib import Path
-from typing import Annotated, Literal
+from collections import Counter
+from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
 import kgstore
-from kgstore.cli.options import Format, FormatOption, StoreOption, TopOption
+from kgstore.choices import CategorizeMethod, Rank, VectorModel
+from kgstore.cli.batch import Item, Record, open_batch
+from kgstore.cli.labels import LabelsOption, gather_labels
+from kgstore.cli.options import (
+    BootstrapOption,
+    ColumnOption,
+    EncodingOption,
+    Format,
+    FormatOption,
+    InputOption,
+    OutputOption,
+    StoreOption,
+    TextsArgument,
+    TopOption,
+    option,
+)
 from kgstore.cli.output import emit, note
+from kgstore.errors import UsageError
+from kgstore.query.texts import batches
 
 app = typer.Typer()
 
+_BATCH = 20_000, 2_000_000  # terms and characters; the categories are prepared again for each batch
+
 Term = Annotated[str, typer.Argument(help="A term, a sense's key or an entity's key.", show_default=False)]
 RankOption = Annotated[
-    Literal["typicality", "reverse", "basic", "npmi"],
+    Rank,
     typer.Option(help="By typicality, by the reverse probability, by their smoothed product, or by NPMI."),
 ]
 MethodOption = Annotated[
-    Literal["combined", "rocchio"],
+    CategorizeMethod,
     typer.Option(help="rocchio uses the vectors alone; combined adds the IsA network."),
 ]
-ModelOption = Annotated[Literal["crx", "ccx"], typer.Option(help="Which vectors.")]
-BootstrapOption = Annotated[
-    bool, typer.Option("--bootstrap", help="Let the categories learn from the batch.")
-]
+ModelOption = Annotated[VectorModel, typer.Option(help="Which vectors.")]
 
 
 @app.command()
@@ -32,7 +49,9 @@ def concepts(
     terms: Annotated[list[str], typer.Argument(help="One term, or several to see what they all are.")],
     top: TopOption = 10,
     rank: RankOption = "typicality",
-    evidence: Annotated[bool, typer.Option("--evidence", help="Show sources, counts and examples.")] = False,
+    evidence: Annotated[
+        bool, typer.Option("--explain", "--evidence", help="Show sources, counts and examples.")
+    ] = False,
     infer: Annotated[
         bool, typer.Option(help="For a term with no edges, suggest concepts from similar terms.")
     ] = True,
@@ -41,7 +60,7 @@ def concepts(
 ) -> None:
     """What a term is."""
     with kgstore.open(store) as kg:
-        found = kg.concepts(terms, top, rank=rank, evidence=evidence, infer=infer)
+        found = kg.concepts(terms, top, rank=rank, explain=evidence, infer=infer)
     inferred = any(concept.inferred for concept in found)
     if inferred:
         note("No source says what this is. These concepts are inferred from similar terms.")
@@ -129,34 +148,18 @@ def doubts(
         emit(kg.doubts(term, top), format)
 
 
-def _categories(into: list[str], file: Path | None) -> dict[str, str]:
-    from kgstore.sources.lists import read_labels
-
-    given = [(name.strip(), text.strip()) for name, _, text in (category.partition("=") for category in into)]
-    given += [(row.name, row.description) for row in read_labels(file)] if file else []
-    if not given:
-        raise typer.BadParameter("Name the categories with --into or --labels.")
-    if len(dict(given)) < len(given):
-        raise typer.BadParameter("A category is given twice.")
-    return dict(given)
-
-
 @app.command()
 def categorize(
-    terms: Annotated[
-        list[str] | None, typer.Argument(help="The terms; - reads them from stdin.", show_default=False)
+    terms: TextsArgument = None,
+    label: Annotated[
+        list[str] | None,
+        option("--label", "-l", "--into", help="A category, as NAME or NAME=DESCRIPTION. Repeat it."),
     ] = None,
-    into: Annotated[
-        list[str] | None, typer.Option(help="A category, as NAME or NAME=DESCRIPTION. Repeat it.")
-    ] = None,
-    labels: Annotated[Path | None, typer.Option(help="A file of categories.")] = None,
-    input: Annotated[Path | None, typer.Option("--input", "-i", help="A table or list of terms.")] = None,
-    column: Annotated[
-        str | None, typer.Option("--column", "-c", help="The column of --input that holds the terms.")
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the input with label and score added.")
-    ] = None,
+    labels: LabelsOption = None,
+    input: InputOption = None,
+    column: ColumnOption = None,
+    output: OutputOption = None,
+    encoding: EncodingOption = None,
     method: MethodOption = "combined",
     model: ModelOption = "crx",
     bootstrap: BootstrapOption = False,
@@ -164,39 +167,20 @@ def categorize(
     format: FormatOption = None,
 ) -> None:
     """Put each term into one of the categories."""
-    if bool(terms) == bool(input):
-        raise typer.BadParameter("Give either terms or --input.")
-    categories = _categories(into or [], labels)
-    source = Path("-") if terms == ["-"] else input
-    table, columns, texts = None, ["term"], terms or []
-    rows: list[list[object]] = [[text] for text in texts]
-    if source:
-        from kgstore.sources.tables import read_texts
+    if not (label or labels):
+        raise UsageError("Name the categories with --label or --labels.")
+    categories = gather_labels(label or (), labels)
+    tally: Counter[bool] = Counter()
 
-        table, wanted = read_texts(source, [column] if column else ())
-        with table:
-            read = list(table.rows(keep_blank=True))
-        columns, texts, rows = (
-            list(table.columns),
-            [row.joined(wanted) for row in read],
-            [list(row.values) for row in read],
-        )
-    with kgstore.open(store) as kg:
-        found = kg.categorize(texts, categories, bootstrap, method=method, model=model)
-    if unknown := sum(prediction.label is None for prediction in found):
-        note(f"{unknown:,} of {len(found):,} terms are unknown to the store, and have no label.")
-    if output:
-        from kgstore.sources.output import TableWriter, added_columns
+    def answer(items: Iterator[Item]) -> Iterator[list[Record]]:
+        texts = (item.text for item in items)
+        for some in [list(texts)] if bootstrap else batches(texts, *_BATCH):
+            for found in kg.categorize(some, categories, bootstrap, method=method, model=model):
+                tally[found.label is not None] += 1
+                score = found.score if found.label else None
+                yield [{"label": found.label, "score": score, "scores": found.scores}]
 
-        with TableWriter(
-            output, [*columns, *added_columns(columns, ["label", "score"])], like=table
-        ) as writer:
-            writer.write_all(
-                [*row, p.label, p.score if p.label else None] for row, p in zip(rows, found, strict=True)
-            )
-    else:
-        shown = (
-            {"term": text, "label": p.label, "score": p.score, "scores": p.scores}
-            for text, p in zip(texts, found, strict=True)
-        )
-        emit(shown, format, ["term", "label", "score"])
+    with open_batch(terms, input, column, encoding, "term") as batch, kgstore.open(store) as kg:
+        batch.annotate(answer, ["label", "score"], output, format, details=["scores"])
+    if tally[False]:
+        note(f"{tally[False]:,} of {tally.total():,} terms are unknown to the store, and have no label.")

@@ -1,10 +1,8 @@
 """Commands for contexts, short texts and sentences."""
 
 import json
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,9 +10,24 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import kgstore
-from kgstore.cli.options import Format, FormatOption, StoreOption, TopOption
+from kgstore.choices import SPACY_MODEL, ContextRank, ContextRole, UnderstandMethod
+from kgstore.cli.batch import Item, Record, open_batch, whole_argument
+from kgstore.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    ExplainOption,
+    Format,
+    FormatOption,
+    InputOption,
+    OutputOption,
+    SpacyOption,
+    StoreOption,
+    TextsArgument,
+    TopOption,
+)
 from kgstore.cli.output import emit, note
-from kgstore.errors import LimitError, UsageError
+from kgstore.errors import LimitError
+from kgstore.io.tables.cells import json_ready
 
 if TYPE_CHECKING:
     from kgstore import Interpretation, Segment
@@ -22,22 +35,14 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 MethodOption = Annotated[
-    Literal["combined", "concept", "cooccurrence", "independent", "frequent"],
+    UnderstandMethod,
     typer.Option(help="The default, one of the thesis's three models, or the most frequent sense."),
 ]
-ByOption = Annotated[Literal["probability", "distinctive"], typer.Option(help="What to rank by.")]
-ExplainOption = Annotated[bool, typer.Option("--explain", help="Add the evidence for each sense.")]
-SpacyOption = Annotated[str, typer.Option(help="The name or folder of the spaCy pipeline.")]
+RankOption = Annotated[ContextRank, typer.Option("--by", "--rank", help="What to rank by.")]
 TextArgument = Annotated[str, typer.Argument(help="The text, or - for stdin.", show_default=False)]
 
 _JSON = (Format.json, Format.jsonl)
 _SPARSE = ("id", "corrected", "evidence")  # columns that show only where some row has them
-
-
-def _text(argument: str) -> str:
-    from kgstore.sources.streams import decode
-
-    return decode(sys.stdin.buffer.read()) if argument == "-" else argument
 
 
 def _flat(segment: "Segment") -> dict[str, Any]:
@@ -81,55 +86,31 @@ def _emit_readings(text: str, readings: Sequence["Interpretation"], format: Form
     _emit_flat(rows, format)
 
 
-def _read_file(
-    path: Path,
-    columns: Sequence[str],
-    read: Callable[[str], "list[Interpretation]"],
-    output: Path | None,
-    format: Format | None,
-) -> None:
-    """Every row comes back, once for each reading."""
-    from kgstore.sources.output import TableWriter, added_columns
-    from kgstore.sources.tables import read_texts
+def _records(
+    read: "Callable[[str], list[Interpretation]]", as_text: bool, items: Iterator[Item]
+) -> Iterator[list[Record]]:
+    """A record for each reading. A file holds the segments as JSON text."""
 
-    table, chosen = read_texts(path, columns)
+    def record(reading: str | None, score: float | None, segments: Any) -> Record:
+        if as_text:
+            segments = json.dumps(json_ready(segments or ()), ensure_ascii=False)
+        return {"reading": reading, "score": score, "segments": segments}
 
-    def answered() -> Iterator[list[Any]]:
-        for row in table.rows(keep_blank=True):
-            try:
-                readings = read(row.joined(chosen))
-            except LimitError as error:
-                note(f"Warning: {row.where} has no reading. {error}")
-                yield [*row.values, None, None, None]
-            else:
-                yield from ([*row.values, str(each), each.score, each.segments] for each in readings)
-
-    with table:
-        names = added_columns([], [*table.columns, "reading", "score", "segments"])
-        if output is None:
-            return emit((dict(zip(names, row, strict=True)) for row in answered()), format, names[:-1])
-        with TableWriter(output, [*table.columns, *names[-3:]], like=table) as writer:
-            writer.write_all([*row[:-1], _as_json(row[-1] or ())] for row in answered())
-
-
-def _as_json(segments: Iterable["Segment"]) -> str:
-    return json.dumps(list(map(asdict, segments)), ensure_ascii=False)
+    for item in items:
+        try:
+            yield [record(str(each), each.score, each.segments) for each in read(item.text)]
+        except LimitError as error:
+            note(f"Warning: {item.where} has no reading. {error}")
+            yield [record(None, None, None)]
 
 
 @app.command()
 def understand(
-    text: Annotated[
-        str | None, typer.Argument(help="A short text, or - for one a line on stdin.", show_default=False)
-    ] = None,
-    input: Annotated[
-        Path | None, typer.Option("--input", "-i", help="A file of texts: a table, or one a line.")
-    ] = None,
-    column: Annotated[
-        list[str] | None, typer.Option("--column", "-c", help="The column of --input that holds the text.")
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write every row here, with its reading.")
-    ] = None,
+    text: TextsArgument = None,
+    input: InputOption = None,
+    column: ColumnOption = None,
+    output: OutputOption = None,
+    encoding: EncodingOption = None,
     top: Annotated[int, typer.Option("--top", "-n", min=1, help="How many readings of each text.")] = 1,
     method: MethodOption = "combined",
     mend: Annotated[bool, typer.Option("--mend", help="Correct a one-letter typo in a known name.")] = False,
@@ -138,25 +119,23 @@ def understand(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """Split a short text into segments, and give each its concept and entity."""
-    if (text is None) == (input is None):
-        raise UsageError(
-            'Give one text, as in: kgstore understand "jaguar sedan dealer", or a file with --input.'
-        )
-    source = Path("-") if text == "-" else input
-    if source is None and (output or column):
-        raise UsageError("--output and --column go with --input.")
-    with kgstore.open(store) as kg, ExitStack() as stack:
+    """Split short texts into segments, and give each its concept and entity.
+
+    One typed text gives a row for each segment, and several give a row for each text.
+    """
+    with open_batch(text, input, column, encoding) as batch, kgstore.open(store) as kg, ExitStack() as stack:
         read: Callable[..., list[Interpretation]]
         read = partial(kg.readings, top=top, method=method, mend=mend, explain=explain)
         if html:
             from kgstore.report.readings import pictured
 
             read = stack.enter_context(pictured(kg, html, read))
-        if source:
-            _read_file(source, column or (), read, output, format)
+        if text and len(text) == 1 and text != ["-"] and not output:
+            _emit_readings(text[0], read(text[0]), format)
+        elif output:
+            batch.annotate(partial(_records, read, True), ["reading", "score", "segments"], output, format)
         else:
-            _emit_readings(text or "", read(text or ""), format)
+            batch.annotate(partial(_records, read, False), ["reading", "score"], None, format, ["segments"])
 
 
 @app.command()
@@ -168,10 +147,10 @@ def context(
         str | None, typer.Option(help="Picks the term's sense. Alone, the concept to show.")
     ] = None,
     role: Annotated[
-        Literal["np", "subject", "object", "pp"],
+        ContextRole,
         typer.Option(help="Noun phrases, the verbs that it is the subject or object of, or prepositions."),
     ] = "np",
-    by: ByOption = "probability",
+    rank: RankOption = "probability",
     inherit: Annotated[bool, typer.Option(help="Fill in from the concept where little was seen.")] = True,
     top: TopOption = 10,
     store: StoreOption = None,
@@ -180,7 +159,7 @@ def context(
     """The phrases that go with a term, a sense or a concept."""
     with kgstore.open(store) as kg:
         emit(
-            kg.context(term, concept=concept, role=role, top=top, by=by, inherit=inherit),
+            kg.context(term, concept=concept, role=role, top=top, rank=rank, inherit=inherit),
             format,
             ["name", "score"],
         )
@@ -192,14 +171,14 @@ def verb_concepts(
         str, typer.Argument(help="A verb phrase, such as eat or 'invest in'.", show_default=False)
     ],
     role: Annotated[Literal["subject", "object"], typer.Option(help="Which argument.")] = "object",
-    by: ByOption = "probability",
+    rank: RankOption = "probability",
     top: TopOption = 10,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """The concepts that a verb takes as its object or subject."""
     with kgstore.open(store) as kg:
-        emit(kg.verb_concepts(verb, role=role, top=top, by=by), format, ["name", "score"])
+        emit(kg.verb_concepts(verb, role=role, top=top, rank=rank), format, ["name", "score"])
 
 
 @app.command()
@@ -211,7 +190,9 @@ def chunk(
 ) -> None:
     """Split a text of any length into names, phrases and single words."""
     with kgstore.open(store) as kg:
-        emit(kg.chunk(_text(text), method=method), format, ["start", "end", "text", "kind", "concept"])
+        emit(
+            kg.chunk(whole_argument(text), method=method), format, ["start", "end", "text", "kind", "concept"]
+        )
 
 
 @app.command()
@@ -225,7 +206,7 @@ def disambiguate(
 ) -> None:
     """The sense that each term has in its sentence."""
     with kgstore.open(store) as kg:
-        _emit_segments(kg.disambiguate(_text(text), term, method=method, explain=explain), format)
+        _emit_segments(kg.disambiguate(whole_argument(text), term, method=method, explain=explain), format)
 
 
 @app.command()
@@ -235,13 +216,13 @@ def coref(
     candidate: Annotated[
         list[str] | None, typer.Option(help="An antecedent to choose among. Repeat it.")
     ] = None,
-    spacy_model: SpacyOption = "en_core_web_sm",
+    spacy_model: SpacyOption = SPACY_MODEL,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """What each pronoun and definite noun phrase refers back to."""
     with kgstore.open(store) as kg:
-        found = kg.coref(_text(text), mention, candidates=candidate or (), spacy_model=spacy_model)
+        found = kg.coref(whole_argument(text), mention, candidates=candidate or (), spacy_model=spacy_model)
     rows = (
         {
             "start": each.mention.start,
@@ -258,13 +239,13 @@ def coref(
 @app.command()
 def triples(
     text: TextArgument,
-    spacy_model: SpacyOption = "en_core_web_sm",
+    spacy_model: SpacyOption = SPACY_MODEL,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """The subject, verb and object of each clause, with their concepts."""
     with kgstore.open(store) as kg:
-        found = kg.triples(_text(text), spacy_model=spacy_model)
+        found = kg.triples(whole_argument(text), spacy_model=spacy_model)
     rows = (
         {
             "subject": each.subject.text,

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from kgstore.api.labelling import read_labelled
 from kgstore.errors import InputError, KGStoreWarning
 from kgstore.evaluation import metrics
 from kgstore.query.classify.alignment import ALIGN
 from kgstore.query.classify.deciding import best_leaves
-from kgstore.query.classify.labels import Labels, LabelTree
 from kgstore.query.classify.paper import PaperScorer, bags_of
-from kgstore.query.classify.prediction import Prediction
 from kgstore.query.esa import Esa
+from kgstore.query.labels import Labels, LabelTree
+from kgstore.results import Prediction
+from kgstore.sources.labelled import read_labelled
 from kgstore.store.database import Database
 
 NONE = "(none)"

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
 L = TypeVar("L", bound=Hashable)
 NAN = float("nan")
@@ -47,8 +48,7 @@ def macro_f1(gold: Sequence[L], predicted: Sequence[L | None]) -> float:
 
 def ranks(values: ArrayLike) -> NDArray[np.float64]:
     """Ranks from 1. Ties share their mean rank, and NaN (no answer) is lowest."""
-    _, group, sizes = np.unique(_lowest_if_missing(values), return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group], np.float64)
+    return np.asarray(stats.rankdata(_lowest_if_missing(values)), np.float64)
 
 
 def spearman(first: ArrayLike, second: ArrayLike) -> float:
@@ -56,9 +56,7 @@ def spearman(first: ArrayLike, second: ArrayLike) -> float:
     a, b = ranks(first), ranks(second)
     if len(a) < 2:
         return NAN
-    a, b = a - a.mean(), b - b.mean()
-    spread = np.sqrt((a @ a) * (b @ b))
-    return float(a @ b / spread) if spread else 0.0
+    return float(stats.spearmanr(a, b).statistic) if np.ptp(a) and np.ptp(b) else 0.0
 
 
 def average_precision(relevant: ArrayLike, scores: ArrayLike) -> float:

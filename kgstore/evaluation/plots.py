@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kgstore.errors import InputError, UsageError, require
+from kgstore.io.files import whole_file
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MARKERS = "os^vD<>"
@@ -40,7 +41,5 @@ def plot_dimensions(
         axes.set_title(title, parse_math=False)
         axes.grid(alpha=0.3)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
-    try:
-        figure.savefig(path, dpi=100)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with whole_file(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=100)

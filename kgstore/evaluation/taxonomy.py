@@ -2,21 +2,21 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from kgstore.errors import InputError, UsageError, check_positive
+from kgstore.choices import CategorizeMethod, VectorModel
+from kgstore.errors import UsageError, check_positive
 from kgstore.evaluation import metrics
 from kgstore.paths import StrPath
-from kgstore.query.taxonomy.categorize import Method, Model, categorize
+from kgstore.query.embeddings import space_of
+from kgstore.query.taxonomy.categorize import categorize
 from kgstore.query.taxonomy.grading import Grader
-from kgstore.query.vectors import space_of
-from kgstore.sources.tables import read_table
+from kgstore.sources.labelled import Answer, read_answers
 from kgstore.store.database import Database
 
-_YES, _NO = ("true", "1", "yes", "y", "right"), ("false", "0", "no", "n", "wrong")
 _INSTANCE = ("instance", "word1", "hyponym", "item", "term")
 _CONCEPT = ("concept", "word2", "hypernym", "category")
 
@@ -39,55 +39,33 @@ class SampledEdge:
     example: str | None
 
 
-def _read(path: StrPath, *columns: Sequence[str]) -> list[tuple[str, ...]]:
-    """Each row's place in the file, then its cells in the columns that go by these names."""
-    with read_table(path, expect=[name for names in columns for name in names]) as table:
-        wanted = [table.column(*names) for names in columns]
-        rows = [(row.where, *(row.text(column).strip() for column in wanted)) for row in table]
-    if not rows:
-        raise InputError(f"{path} has no rows to measure on.")
-    return rows
-
-
-def _truth(where: str, cell: str) -> bool:
-    if cell.lower() not in (*_YES, *_NO):
-        raise InputError(f"{where}: the label is {cell!r}. Write true or false.")
-    return cell.lower() in _YES
-
-
-def _number(where: str, cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        raise InputError(f"{where}: {cell!r} is not a number.") from None
-
-
 def _name(method: str, wordnet: bool) -> str:
     return method if wordnet else f"{method}, without WordNet's edges"
 
 
-def _grades(db: Database, pairs: Iterable[Sequence[str]], wordnet: bool) -> tuple[list[float], float]:
+def _grades(db: Database, rows: Iterable[Answer], wordnet: bool) -> tuple[list[float], float]:
     """The score of each pair, NaN where the store knows too little, and the share that have one."""
     grader = Grader(db, wordnet=wordnet)
+    pairs = (row.texts("instance", "concept") for row in rows)
     plain = [(concept.replace("_", " "), instance.replace("_", " ")) for instance, concept in pairs]
     # In the order of the concepts, which are the dearer to prepare.
     graded = {pair: grader.grade_texts(pair[1], pair[0]) for pair in sorted(set(plain))}
     answers = [graded[pair] for pair in plain]
-    return [answer.score if answer else np.nan for answer in answers], metrics.coverage(answers)
+    return [np.nan if answer is None else answer.score for answer in answers], metrics.coverage(answers)
 
 
 def categorization(
     db: Database,
     path: StrPath,
     *,
-    method: Method = "combined",
-    model: Model = "crx",
+    method: CategorizeMethod = "combined",
+    model: VectorModel = "crx",
     bootstrap: bool = False,
     wordnet: bool = True,
 ) -> Measure:
     """Accuracy over the rows. Where an item has several categories, any of them is right."""
-    rows = _read(path, ("item", "instance", "term", "word", "concept"), ("category", "label", "class"))
-    pairs = [(item.replace("_", " "), category.replace("_", " ")) for _, item, category in rows]
+    rows = read_answers(path, ("item", "instance", "term", "word", "concept"), ("category", "label", "class"))
+    pairs = [(row.cells["item"].replace("_", " "), row.cells["category"].replace("_", " ")) for row in rows]
     gold = defaultdict(set)
     for item, category in pairs:
         gold[item].add(category)
@@ -104,7 +82,7 @@ def categorization(
     return Measure(_name(name, wordnet), "accuracy", accuracy, covered, len(pairs))
 
 
-def categorization_methods(db: Database, path: StrPath, model: Model = "crx") -> list[Measure]:
+def categorization_methods(db: Database, path: StrPath, model: VectorModel = "crx") -> list[Measure]:
     """The default with and without WordNet's edges, then the paper's method if the store has the vectors."""
     found = [categorization(db, path, model=model, wordnet=wordnet) for wordnet in (True, False)]
     found.append(categorization(db, path, model=model, bootstrap=True))
@@ -115,21 +93,21 @@ def categorization_methods(db: Database, path: StrPath, model: Model = "crx") ->
 
 def hypernymy(db: Database, path: StrPath, *, wordnet: bool = True) -> Measure:
     """Average precision of `isa` on pairs that are labelled true or false, as in BLESS."""
-    rows = _read(path, _INSTANCE, _CONCEPT, ("label", "is hypernym", "true"))
-    truth = [_truth(where, label) for where, _, _, label in rows]
-    scores, covered = _grades(db, (row[1:3] for row in rows), wordnet)
+    rows = read_answers(path, _INSTANCE, _CONCEPT, ("label", "is hypernym", "true"))
+    truth = [row.truth("label") for row in rows]
+    scores, covered = _grades(db, rows, wordnet)
     value = metrics.average_precision(truth, scores)
     return Measure(_name("isa", wordnet), "average precision", value, covered, len(rows))
 
 
 def entailment(db: Database, path: StrPath, *, wordnet: bool = True, pos: str | None = None) -> Measure:
     """Spearman's correlation of `isa` with graded judgements, as in HyperLex. `pos` keeps the rows with that tag."""
-    rows = _read(path, _INSTANCE, _CONCEPT, ("score", "rating"), *([("pos",)] if pos else []))
-    rows = [row for row in rows if not pos or row[4].lower() == pos.lower()]
+    rows = read_answers(path, _INSTANCE, _CONCEPT, ("score", "rating"), *([("pos",)] if pos else []))
+    rows = [row for row in rows if not pos or row.cells["pos"].lower() == pos.lower()]
     if not rows:
         raise UsageError(f"No row of {path} has {pos!r} in its pos column.")
-    judged = [_number(row[0], row[3]) for row in rows]
-    scores, covered = _grades(db, (row[1:3] for row in rows), wordnet)
+    judged = [row.number("score") for row in rows]
+    scores, covered = _grades(db, rows, wordnet)
     return Measure(_name("isa", wordnet), "Spearman", metrics.spearman(judged, scores), covered, len(rows))
 
 
@@ -137,11 +115,13 @@ def typicality(
     db: Database, path: StrPath, *, wordnet: bool = True, lower_is_typical: bool = True
 ) -> Measure:
     """The mean over the categories of Spearman's correlation of `isa` with ratings, as in Rosch's norms."""
-    rows = _read(path, _INSTANCE, _CONCEPT, ("rating", "score"))
-    scores, covered = _grades(db, (row[1:3] for row in rows), wordnet)
+    rows = read_answers(path, _INSTANCE, _CONCEPT, ("rating", "score"))
+    scores, covered = _grades(db, rows, wordnet)
     by_category = defaultdict(list)
-    for (where, _, category, rating), score in zip(rows, scores, strict=True):
-        by_category[category].append((_number(where, rating) * (-1 if lower_is_typical else 1), score))
+    for row, score in zip(rows, scores, strict=True):
+        by_category[row.cells["concept"]].append(
+            (row.number("rating") * (-1 if lower_is_typical else 1), score)
+        )
     value = float(np.mean([metrics.spearman(*zip(*pairs, strict=True)) for pairs in by_category.values()]))
     return Measure(_name("isa", wordnet), "mean Spearman", value, covered, len(rows))
 
@@ -170,17 +150,18 @@ def sample_edges(
 
 def edge_precision(db: Database, path: StrPath) -> list[Measure]:
     """The share of right edges in a labelled sample, by pattern. Coverage is the share that the store still has."""
-    rows = _read(path, ("instance",), ("concept",), ("pattern",), ("right", "label", "correct"))
+    rows = read_answers(path, "instance", "concept", "pattern", ("right", "label", "correct"))
     held = set(
         db.rows(
             "SELECT instance, concept, pattern FROM kg_evidence WHERE instance IN (SELECT unnest(?))",
-            [[row[1] for row in rows]],
+            [[row.cells["instance"] for row in rows]],
         )
     )
     groups = defaultdict(list)
-    for where, instance, concept, pattern, label in rows:
-        for group in ("all patterns", pattern):
-            groups[group].append((_truth(where, label), (instance, concept, pattern) in held))
+    for row in rows:
+        edge = row.texts("instance", "concept", "pattern")
+        for group in ("all patterns", row.cells["pattern"]):
+            groups[group].append((row.truth("right"), edge in held))
     ordered = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
     shares = ((name, np.mean(marks, axis=0).tolist(), len(marks)) for name, marks in ordered)
     return [Measure(name, "precision", right, kept, size) for name, (right, kept), size in shares]

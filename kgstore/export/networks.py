@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kgstore.export.files import whole_text
+from kgstore.io.files import whole_text
 from kgstore.store.database import Database
 
 # Probase's readers expect whole counts, so fractional weights are given in thousandths.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kgstore.errors import KGStoreWarning, NoEvidenceError
-from kgstore.export.files import whole_text
+from kgstore.io.files import whole_text
+from kgstore.linalg import Floats, Ints
+from kgstore.query.embeddings import Space, space_of
 from kgstore.query.entities import Entities
-from kgstore.query.vectors import Space, space_of
-from kgstore.store.arrays import Floats, Ints
 from kgstore.store.database import Database
 
 if TYPE_CHECKING:

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import get_args
 
+from kgstore.choices import ExportFormat
 from kgstore.errors import UsageError, check_choice
 from kgstore.export import networks, vectors
-from kgstore.export.files import write_batches
-from kgstore.export.formats import ExportFormat
-from kgstore.sources.output import FORMATS
-from kgstore.sources.streams import plain_name
+from kgstore.io.streams import plain_name
+from kgstore.io.tables.writer import FORMATS, write_batches
 from kgstore.store.database import Database
 from kgstore.store.quoting import identifier
 

@@ -3,20 +3,20 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.api.store import Store
+from kgstore.choices import ClassifyMethod, EmbedMethod
 from kgstore.errors import KGStoreWarning, UsageError, require
 from kgstore.integrations.handle import Handle
+from kgstore.linalg import Floats
 from kgstore.paths import StrPath
 from kgstore.query.classify.classifier import Classifier
-from kgstore.query.classify.labels import Label, LabelTree
-from kgstore.query.classify.options import Method
-from kgstore.query.classify.texts import Texts, strings
-from kgstore.store.arrays import Floats
+from kgstore.query.labels import Label, LabelTree
+from kgstore.query.texts import Texts, strings
 
 require("sklearn", "sklearn")
 
@@ -72,7 +72,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
         *,
         store: StrPath | Store | None = None,
         bootstrap: bool = False,
-        method: Method = "default",
+        method: ClassifyMethod = "default",
         dimensions: int | None = None,
         threshold: float | None = None,
         encoder: StrPath | None = None,
@@ -169,7 +169,7 @@ class TextEmbedder(TransformerMixin, _TextEstimator):  # type: ignore[misc]
         self,
         *,
         store: StrPath | Store | None = None,
-        method: Literal["words", "crx", "ccx"] = "words",
+        method: EmbedMethod = "words",
         fill_value: float = 0.0,
     ) -> None:
         self.store, self.method, self.fill_value = _path(store), method, fill_value

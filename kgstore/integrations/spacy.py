@@ -83,8 +83,11 @@ class Annotator:
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        from kgstore.io.files import whole_file
+
         Path(path).mkdir(exist_ok=True)
-        Path(path, _SAVED).write_bytes(self.to_bytes())
+        with whole_file(Path(path, _SAVED)) as file:
+            file.write(self.to_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self.from_bytes(Path(path, _SAVED).read_bytes())

@@ -38,10 +38,10 @@ def _stored(store: Path | None) -> list[Correction]:
 def gather(options: BuildOptions) -> list[Correction]:
     """Every rule once. Where two disagree, a file overrules a store, and a later file an earlier one."""
     rules = [*_stored(options.base), *_stored(options.previous)]
-    rules += [("add", "alias", alias, term) for path in options.aliases for alias, term in read_aliases(path)]
-    rules += [
-        (a, k, term, target) for path in options.corrections for a, k, term, target in read_corrections(path)
-    ]
+    for path in options.aliases:
+        rules += [("add", "alias", *pair) for pair in read_aliases(path, encoding=options.encoding)]
+    for path in options.corrections:
+        rules += read_corrections(path, options.encoding)
     return sorted({(rule[1], normalize(rule[2]), normalize(rule[3])): rule for rule in rules}.values())
 
 

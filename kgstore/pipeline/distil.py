@@ -11,12 +11,12 @@ from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 @dataclass(frozen=True)
-class Settings:
+class DistilSettings:
     words: int = 100_000  # the most frequent; rarer ones are a few pieces that the encoder has to guess from
     words_a_task: int = 5_000
 
 
-SETTINGS = Settings()
+SETTINGS = DistilSettings()
 
 
 @lru_cache(maxsize=1)

@@ -1,10 +1,5 @@
 """Where per-document tasks run: in this process, in a pool of processes, or on a Dask cluster."""
 
-import gc
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -12,16 +7,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kgstore.errors import BuildError, require
+from kgstore.processes import process_pool
 from kgstore.version import __version__
 
 Calls = Sequence[tuple[Any, ...]]
 
-# Each worker has one core; a library's own threads would only fight the other workers.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"), "1"
-)
-# Stages make millions of small objects and few cycles, so the default pace of collecting is mostly waste.
-GC_THRESHOLDS = (200_000, 20, 100)
 _WORKER_DIED = (
     "A worker was killed, perhaps for lack of memory. Run the same command again to resume, "
     "with fewer --workers if memory is short."
@@ -42,26 +32,8 @@ class InlineExecutor:
             yield position
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the build, and end with it even if it is killed outright."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(*GC_THRESHOLDS)
-
-    def watch() -> None:
-        import psutil
-
-        while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 class PoolExecutor:
-    """Fresh processes for each run, so that what a stage loads is given back when it ends.
-
-    loky's workers do not import the user's script, so `kgstore.build` needs no `__main__` guard.
-    """
+    """Fresh processes for each run, so that what a stage loads is given back when it ends."""
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
@@ -69,23 +41,16 @@ class PoolExecutor:
     def run(self, function: Callable[..., None], calls: Calls) -> Iterator[int]:
         if not calls:
             return
-        from loky import ProcessPoolExecutor
-
-        workers = min(self._workers, len(calls))
-        pool = ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
-        finished = False
         try:
-            futures = {
-                pool.submit(function, *arguments): position for position, arguments in enumerate(calls)
-            }
-            for future in as_completed(futures):
-                future.result()
-                yield futures[future]
-            finished = True
+            with process_pool(min(self._workers, len(calls))) as pool:
+                futures = {
+                    pool.submit(function, *arguments): position for position, arguments in enumerate(calls)
+                }
+                for future in as_completed(futures):
+                    future.result()
+                    yield futures[future]
         except BrokenProcessPool as error:
             raise BuildError(_WORKER_DIED) from error
-        finally:
-            pool.shutdown(kill_workers=not finished)
 
 
 def _inspect_worker(folder: Path) -> tuple[str, bool]:

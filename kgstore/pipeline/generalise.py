@@ -8,7 +8,7 @@ from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 @dataclass(frozen=True)
-class Settings:
+class GeneraliseSettings:
     instances: int = 1500  # the most typical of a concept; the rest weigh too little to be worth the join
     # An instance known from a single sentence would otherwise give all its weight to a phrase or two.
     half_trust: int = 10  # the count at which its contexts get half their weight
@@ -23,7 +23,7 @@ class Settings:
     concepts_per_verb: int = 400
 
 
-SETTINGS = Settings()
+SETTINGS = GeneraliseSettings()
 
 
 def _members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:

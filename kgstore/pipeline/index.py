@@ -6,7 +6,7 @@ from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 @dataclass(frozen=True)
-class Settings:
+class IndexSettings:
     postings: int = 1000  # per stem; the rest are entities that only mention it in passing
     # Halfway between cosine normalisation, which favours stubs, and none, which favours the longest
     # articles. The pivot is the length of a typical article of a few paragraphs.
@@ -14,7 +14,7 @@ class Settings:
     slope: float = 0.5
 
 
-SETTINGS = Settings()
+SETTINGS = IndexSettings()
 
 
 def run(job: Job) -> Counts:

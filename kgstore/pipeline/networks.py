@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from kgstore.io.skips import Skips
 from kgstore.pipeline.digests import digest
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.read import SOURCES
@@ -14,7 +15,6 @@ from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources.documents import is_ontology
 from kgstore.sources.isa import isa_format, read_isa
-from kgstore.sources.skips import Skips
 from kgstore.text.tokens import normalize
 
 ROWS = pa.schema(
@@ -56,11 +56,11 @@ def _usable(
     return usable
 
 
-def _import(path: Path, trusted: bool, strict: bool, target: Path) -> dict[str, Any]:
+def _import(path: Path, trusted: bool, strict: bool, encoding: str | None, target: Path) -> dict[str, Any]:
     skips, records = Skips(strict), 0
     source = f"{path.name} (file)" if path.name in _OWN_SOURCES else path.name
     with pq.ParquetWriter(target, ROWS) as writer:
-        for batch in read_isa(path, skips):
+        for batch in read_isa(path, skips, encoding):
             instance, concept = _normalised(batch["instance"]), _normalised(batch["concept"])
             constants = pa.repeat(source, len(batch)), pa.repeat(trusted, len(batch))
             rows = pa.record_batch([*instance, *concept, *constants, batch["count"]], schema=ROWS)
@@ -84,7 +84,10 @@ def run(job: Job) -> Counts:
         if digest(path) not in seen:
             files.setdefault(digest(path), (path, trusted))
     write_rows(job.out / "rows-none.parquet", ROWS, [])
-    tasks = [(*file, job.options.strict, job.out / f"rows-{key}.parquet") for key, file in files.items()]
+    tasks = [
+        (*file, job.options.strict, job.options.encoding, job.out / f"rows-{key}.parquet")
+        for key, file in files.items()
+    ]
     results = job.map("import", _import, tasks, [max(path.stat().st_size, 1) for path, _ in files.values()])
     sources = []
     for (key, (path, _)), result in zip(files.items(), results, strict=True):
@@ -97,4 +100,4 @@ def run(job: Job) -> Counts:
     return {"rows": sum(row[3] for row in sources), "skipped": sum(row[4] for row in sources)}
 
 
-STAGE = Stage("networks", run, parameters=lambda options: (_files(options), options.strict))
+STAGE = Stage("networks", run, parameters=lambda options: (_files(options), options.strict, options.encoding))

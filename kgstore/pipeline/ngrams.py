@@ -7,13 +7,13 @@ from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 @dataclass(frozen=True)
-class Settings:
+class NgramSettings:
     # Three in four runs occur once, and say little.
     pairs_at_least: int = 2
     triples_at_least: int = 3
 
 
-SETTINGS = Settings()
+SETTINGS = NgramSettings()
 
 # Punctuation and possessives end a run. A hyphen does not, since queries leave it out.
 _WORDS = r"""string_split(regexp_replace(replace(strip_accents(text), '-', ' '),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kgstore.choices import SPACY_MODEL
 from kgstore.sources.catalogue import CatalogueColumns
 
 
@@ -22,15 +23,16 @@ class BuildOptions:
     base: Path | None = None
     previous: Path | None = None  # the store being replaced, if there is a whole one
     wordnet: Path | None = None  # None builds without it
-    spacy_model: str = "en_core_web_sm"
+    spacy_model: str = SPACY_MODEL
     vectors: Path | None = None
     encoder: str | None = None
     preset: str = "default"
     limit: int | None = None
     seed: int = 0
+    encoding: str | None = None
     strict: bool = False
     workers: int = 1
     scheduler: str | None = None
-    memory_limit: int = 1 << 31  # bytes
+    memory_limit: int = 1_500_000_000  # bytes
     work_dir: Path
     progress: bool = False

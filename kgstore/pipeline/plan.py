@@ -1,24 +1,24 @@
 """The stages of a build, in the order in which they run."""
 
 from kgstore.pipeline import (
-    cooccur,
     corrections,
     count,
     distil,
-    embed,
     generalise,
-    identify,
     index,
-    isa,
-    link,
     networks,
     ngrams,
     queries,
     read,
     roles,
-    senses,
     terms,
 )
+from kgstore.pipeline.cooccur import stage as cooccur
+from kgstore.pipeline.embed import stage as embed
+from kgstore.pipeline.identify import stage as identify
+from kgstore.pipeline.isa import stage as isa
+from kgstore.pipeline.link import stage as link
+from kgstore.pipeline.senses import stage as senses
 
 # The stages that read the user's small files come early, so that a mistake in one shows at once.
 STAGES = tuple(

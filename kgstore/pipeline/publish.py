@@ -18,11 +18,18 @@ from kgstore.pipeline.work import Work
 from kgstore.store import views
 from kgstore.store.additions import carry_over
 from kgstore.store.database import attach
-from kgstore.store.load import load_table
 from kgstore.store.migrate import upgrade
 from kgstore.store.quoting import parquet
 from kgstore.store.replace import draft_of, replace_store
+from kgstore.store.schema import metadata
 from kgstore.version import __version__
+
+
+def _load_table(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
+    """Append `kg_x.parquet` to the table `kg_x` of the current database, in the table's look-up order."""
+    table = metadata.tables[file.stem]
+    source = parquet(file.parent, file.name)
+    connection.execute(f"INSERT INTO {table.name} BY NAME FROM {source} ORDER BY {table.info['order']}")
 
 
 def _insert(
@@ -80,7 +87,7 @@ def publish(work: Work, base: Path, options: BuildOptions, progress: Progress) -
             sql.execute("USE store")
             with progress.bar("publish", sum(file.stat().st_size for file in files), "B") as advance:
                 for file in files:
-                    load_table(sql, file)
+                    _load_table(sql, file)
                     advance(file.stat().st_size)
             _record_provenance(sql, work, options)
             views.install(sql)

@@ -8,12 +8,13 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from kgstore.io.skips import Skips
 from kgstore.pipeline.digests import digest
 from kgstore.pipeline.read import SOURCES
 from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources.lists import read_queries
-from kgstore.sources.skips import Skips
+from kgstore.store.database import texts_of
 from kgstore.store.quoting import parquet
 from kgstore.text.number import singulars
 from kgstore.text.phrases import PhraseMatcher
@@ -21,13 +22,13 @@ from kgstore.text.tokens import FUNCTION_WORDS, words
 
 
 @dataclass(frozen=True)
-class Settings:
+class QueryLogSettings:
     # A log's counts span six orders of magnitude, and the commonest query is one fact however often it comes.
     damping: float = 0.5
     batch: int = 100_000  # rows in memory at once
 
 
-SETTINGS = Settings()
+SETTINGS = QueryLogSettings()
 _QUERIES = pa.schema({"query": pa.string(), "count": pa.float64(), "terms": pa.list_(pa.string())})
 
 
@@ -46,7 +47,7 @@ def terms_in(folded: Sequence[str], matcher: PhraseMatcher) -> Iterator[str]:
 
 def _read_log(job: Job, path: Path, key: str, matcher: PhraseMatcher) -> tuple[object, ...]:
     skips, records = Skips(job.options.strict), 0
-    rows = iter(read_queries(path, skips))
+    rows = iter(read_queries(path, skips, job.options.encoding))
     while batch := [(words(query), count) for query, count in islice(rows, SETTINGS.batch)]:
         found = [(" ".join(folded), count, list(terms_in(folded, matcher))) for folded, count in batch]
         write_rows(job.scratch / f"log-{key}-{records}.parquet", _QUERIES, found)
@@ -57,8 +58,7 @@ def _read_log(job: Job, path: Path, key: str, matcher: PhraseMatcher) -> tuple[o
 
 
 def _matcher(job: Job, sql: duckdb.DuckDBPyConnection) -> PhraseMatcher:
-    batches = sql.execute(f"SELECT term FROM {job.table('terms', 'kg_term')}").to_arrow_reader()
-    return PhraseMatcher.of(term for batch in batches for term in batch.column(0).to_pylist())
+    return PhraseMatcher.of(texts_of(sql, f"SELECT term FROM {job.table('terms', 'kg_term')}"))
 
 
 def run(job: Job) -> Counts:
@@ -80,4 +80,6 @@ def run(job: Job) -> Counts:
     return {"queries": queries}
 
 
-STAGE = Stage("queries", run, ("terms",), SETTINGS, lambda options: (options.queries, options.strict))
+STAGE = Stage(
+    "queries", run, ("terms",), SETTINGS, lambda options: (options.queries, options.strict, options.encoding)
+)

@@ -13,21 +13,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kgstore.errors import KGStoreWarning
+from kgstore.io.skips import Skips
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.shards import DOCUMENTS, SHARD_SPAN, read_rows, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources import documents
-from kgstore.sources.cleaning import strip_boilerplate
-from kgstore.sources.documents import Part
+from kgstore.sources.documents import SourcePart
 from kgstore.sources.records import Document
-from kgstore.sources.skips import Skips
 from kgstore.store.quoting import parquet
+from kgstore.text.cleaning import strip_boilerplate
 from kgstore.text.titles import bare_title, split_title
 
 
 @dataclass(frozen=True)
-class Settings:
+class ReadSettings:
     shard_characters: int = 1_500_000  # a few seconds of work, so a kill loses little
     shard_documents: int = 20_000  # bounds a shard of records that have little text
     # A line of several words in this many untitled texts is a signature or a template, not a statement.
@@ -35,7 +35,7 @@ class Settings:
     boilerplate_characters: int = 20
 
 
-SETTINGS = Settings()
+SETTINGS = ReadSettings()
 SOURCES = pa.schema(
     [
         *((name, pa.string()) for name in ("digest", "name", "format")),
@@ -97,16 +97,19 @@ def _batches(stream: Iterable[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-def _read_part(part: Part, prefix: Path, trusted: bool, strict: bool, limit: int | None) -> dict[str, Any]:
-    skips = Skips(strict)
+def _read_part(
+    part: SourcePart, prefix: Path, trusted: bool, options: BuildOptions, limit: int | None
+) -> dict[str, Any]:
+    skips = Skips(options.strict)
     records = 0
     with warnings.catch_warnings(record=True) as caught:  # a worker's own would reach nobody
         warnings.simplefilter("always", KGStoreWarning)
-        for number, batch in enumerate(_batches(islice(documents.read(part, skips), limit))):
+        stream = islice(documents.read(part, skips, options.encoding), limit)
+        for number, batch in enumerate(_batches(stream)):
             rows = [_row(_tidy(document), trusted) for document in batch]
             write_rows(prefix.with_name(f"{prefix.name}-{number:06}.parquet"), DOCUMENTS, rows)
             records += len(rows)
-    notes = [str(warning.message) for warning in caught if warning.category is KGStoreWarning]
+    notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is KGStoreWarning))
     notes += [f"Skipped: {example}" for example in skips.examples]
     return {"records": records, "skipped": skips.count, "notes": notes}
 
@@ -139,7 +142,7 @@ def _finish_shard(raw: Path, target: Path, number: int, repeats: list[int], boil
 
 @dataclass(frozen=True)
 class _Source:
-    part: Part
+    part: SourcePart
     digest: str
     trusted: bool
     limited: bool  # --limit cuts the user's texts, not WordNet or a taxonomy
@@ -167,7 +170,7 @@ def _sources(options: BuildOptions) -> list[_Source]:
 def _read_all(job: Job, sources: Sequence[_Source]) -> list[dict[str, Any]]:
     def task(number: int, limit: int | None) -> tuple[Any, ...]:
         source = sources[number]
-        return source.part, job.scratch / f"raw-{number:06}", source.trusted, job.options.strict, limit
+        return source.part, job.scratch / f"raw-{number:06}", source.trusted, job.options, limit
 
     left = job.options.limit
     whole = [number for number, source in enumerate(sources) if left is None or not source.limited]
@@ -201,7 +204,7 @@ def _record_sources(job: Job, sources: Sequence[_Source], results: Sequence[dict
 
 def _find_repeats(job: Job) -> dict[str, list[int]]:
     """For each raw shard, the rows that an earlier row or the base store has already."""
-    raw = parquet(job.scratch, "raw-*.parquet")[:-1] + ", filename = true, file_row_number = true)"
+    raw = parquet(job.scratch, "raw-*.parquet", numbered=True)
     with job.sql() as sql:
         job.write(sql, "kg_document", f"SELECT digest FROM {raw} UNION SELECT digest FROM base.kg_document")
         job.write(
@@ -260,6 +263,7 @@ def _parameters(options: BuildOptions) -> object:
         "wordnet": options.wordnet,
         "limit": options.limit,
         "strict": options.strict,
+        "encoding": options.encoding,
     }
 
 

@@ -23,7 +23,7 @@ from kgstore.text.tokens import fold
 
 
 @dataclass(frozen=True)
-class Settings:
+class RoleSettings:
     share: float = 0.085  # of the words: parsing them costs as much as the rest of co-occurrence
     at_least: int = 60_000  # words, which take seconds, so a small corpus is parsed whole
     # Shorter ones are headings. Longer ones cost more for each verb, and are parsed worse.
@@ -39,7 +39,7 @@ class Settings:
     focus: float = 1.5  # at 1 a chance is in proportion to the worth; above, the best are favoured more
 
 
-SETTINGS = Settings()
+SETTINGS = RoleSettings()
 OWN_ENTITY = -1  # in place of a mention's start: a pronoun, which in an article is mostly about its subject
 _PRONOUNS = frozenset({"he", "she", "it", "him"})
 _ROLES = pa.schema(

@@ -13,15 +13,16 @@ import duckdb
 from kgstore.errors import BuildError, DamagedStoreError
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.estimate import estimate, shortages
-from kgstore.pipeline.executors import GC_THRESHOLDS, DaskExecutor, Executor, InlineExecutor, PoolExecutor
+from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.plan import STAGES
 from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.publish import publish
 from kgstore.pipeline.work import StageRecord, Work
+from kgstore.processes import GC_THRESHOLDS
 from kgstore.store import migrate
 from kgstore.store.format import REVISIONS
-from kgstore.store.replace import draft_of, exclusive
+from kgstore.store.replace import draft_of, exclusive, replace_store
 from kgstore.store.schema import metadata
 
 _RESUME = "The store is unchanged, and the same command will resume the build."
@@ -105,7 +106,7 @@ def _base(options: BuildOptions) -> tuple[Path, str]:
                 migrate.upgraded_copy(source, draft)
             else:
                 migrate.upgrade(draft)
-            draft.replace(path)
+            replace_store(draft, path)
     return path, key
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from kgstore.io.files import replacing
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.progress import Progress
@@ -27,7 +28,7 @@ def _nothing(options: BuildOptions) -> object:
 
 @dataclass(frozen=True)
 class Stage:
-    """One step of the build. Its output is kept under a digest of everything here but `run`.
+    """One step of the build. Its output is kept under a digest of everything here, the code of `run` too.
 
     `run` writes into `job.out`. Each `kg_*.parquet` that it leaves there is published as that table.
     """
@@ -37,7 +38,6 @@ class Stage:
     needs: tuple[str, ...] = ()
     settings: object = None  # a frozen dataclass of tuned constants
     parameters: Callable[[BuildOptions], object] = _nothing  # the options it reads; a Path counts by content
-    version: int = 1  # raise it when the same inputs give another output
 
 
 @contextmanager
@@ -60,9 +60,8 @@ def connect(
 
 def _run_task(function: Callable[..., Any], arguments: tuple[Any, ...], marker: Path) -> None:
     result = function(*arguments)
-    draft = marker.with_suffix(".draft")
-    draft.write_text(json.dumps(result))
-    draft.replace(marker)
+    with replacing(marker) as draft:
+        draft.write_text(json.dumps(result))
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 @dataclass(frozen=True)
-class Settings:
+class TermSettings:
     # `Friends` is a name, not the plural of `friend`, if it has a capital in this many documents, and in
     # this share of as many as have the common noun.
     name_documents: int = 10
     name_share: float = 0.02
 
 
-SETTINGS = Settings()
+SETTINGS = TermSettings()
 
 # Where several rules claim a form, the lowest rank wins.
 _FORMS = f"""

@@ -12,6 +12,8 @@ import psutil
 import pyarrow as pa
 from filelock import FileLock
 
+from kgstore.fingerprint import code_digest
+from kgstore.io.files import replacing
 from kgstore.pipeline.digests import as_json, key_of
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
@@ -74,7 +76,8 @@ class Work:
     def run(self, stage: Stage) -> StageRecord:
         parameters = as_json({"settings": stage.settings, "options": stage.parameters(self._options)})
         needs = [self.records[name].key for name in stage.needs]
-        key = key_of([__version__, stage.name, stage.version, parameters, needs, self._base_key])
+        code = code_digest(stage.run.__module__)
+        key = key_of([__version__, stage.name, code, parameters, needs, self._base_key])
         folder = self.folders[stage.name] = self._options.work_dir / f"{stage.name}-{key}"
         with FileLock(folder.with_suffix(".lock")):
             record = _finished(folder) or self._produce(stage, folder, key, parameters)
@@ -100,10 +103,9 @@ class Work:
             cpu_seconds() - cpu,
             warnings,
         )
-        draft = folder / "scratch" / _RECORD
-        draft.parent.mkdir(exist_ok=True)
-        draft.write_text(json.dumps({"record": asdict(record), "sizes": _sizes(folder)}))
-        draft.replace(folder / _RECORD)
+        saved = json.dumps({"record": asdict(record), "sizes": _sizes(folder)})
+        with replacing(folder / _RECORD) as draft:
+            draft.write_text(saved)
         gc.collect()
         pa.default_memory_pool().release_unused()
         return record

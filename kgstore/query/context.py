@@ -1,30 +1,20 @@
 """The contexts of a term, a sense or a concept (chapters 4 and 5), and the concepts of a verb (5.1)."""
 
 import difflib
-from dataclasses import dataclass
 from math import log
-from typing import Literal, get_args
+from typing import get_args
 
+from kgstore.choices import ContextRank, ContextRole
 from kgstore.errors import UnknownTermError, UsageError, check_choice, check_positive
 from kgstore.query.lexicon import Lexicon
+from kgstore.query.resolve import Subject, resolve
 from kgstore.results import Scored
+from kgstore.store.constants import INHERITED_NOUNS, INHERITED_OTHERS
 from kgstore.store.database import Database
 from kgstore.text.titles import bare_title
 from kgstore.text.tokens import normalize, stems
 
-Role = Literal["np", "subject", "object", "pp"]
-Ranking = Literal["probability", "distinctive"]
 Distribution = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Settings:
-    # A sense's own contexts and its concept's weigh the same when it has been seen with this many phrases.
-    inherited_nouns: float = 60.0
-    inherited_others: float = 8.0  # only a sample is parsed, so verbs and prepositions are far fewer
-
-
-SETTINGS = Settings()
 
 
 def distinctiveness(probability: float, background: float) -> float:
@@ -94,24 +84,24 @@ def _referents(db: Database, sense: int) -> list[str]:
 
 
 def _own_contexts(
-    db: Database, name: str, concept: str | None, role: str
+    db: Database, subject: Subject, concept: str | None, role: str
 ) -> tuple[Distribution, list[tuple[int, float]]]:
-    """The counts of what `name` stands for, and the senses that it may inherit from."""
-    lexicon = db.part(Lexicon)
-    sense = db.value("SELECT id FROM kg_sense WHERE key = ?", [name]) if "/" in name else None
-    if sense is None and lexicon.term(name) is None and (entity := lexicon.entity(name)) is not None:
-        key = db.value("SELECT key FROM kg_entity WHERE id = ?", [entity])
+    """The counts of a subject, and the senses that it may inherit from."""
+    if subject.term is None:
+        key = db.value("SELECT key FROM kg_entity WHERE id = ?", [subject.entity])
         senses = db.rows(
             "SELECT sense_id, 1.0::DOUBLE FROM kg_sense_entity WHERE entity_id = ? ORDER BY 1 LIMIT 3",
-            [entity],
+            [subject.entity],
         )
         return _counts(db, "kg_instance_context", "referent", [key], role), senses
+    sense = subject.sense
     if sense is None:
-        term = lexicon.require_term(name)
         if concept is None:
-            senses = db.rows("SELECT id, prior FROM kg_sense WHERE term = ? ORDER BY id LIMIT 3", [term])
-            return _counts(db, "kg_term_context", "term", [term], role), senses
-        sense = _sense_with(db, term, concept)
+            senses = db.rows(
+                "SELECT id, prior FROM kg_sense WHERE term = ? ORDER BY id LIMIT 3", [subject.term]
+            )
+            return _counts(db, "kg_term_context", "term", [subject.term], role), senses
+        sense = _sense_with(db, subject.term, concept)
     return _counts(db, "kg_instance_context", "referent", _referents(db, sense), role), [(sense, 1.0)]
 
 
@@ -124,16 +114,19 @@ def _ranked(db: Database, scores: Distribution, top: int, *, terms: bool) -> lis
 def context(
     db: Database, name: str | None, concept: str | None, role: str, top: int, by: str, inherit: bool
 ) -> list[Scored]:
-    check_choice("role", role, get_args(Role))
-    check_choice("by", by, get_args(Ranking))
+    check_choice("role", role, get_args(ContextRole))
+    check_choice("rank", by, get_args(ContextRank))
     check_positive("top", top)
     if name is not None:
-        counts, senses = _own_contexts(db, name, concept, role)
-        strength = SETTINGS.inherited_nouns if role == "np" else SETTINGS.inherited_others
+        subject = resolve(db, name)
+        if subject.kind == "words":
+            raise db.part(Lexicon).unknown(name)
+        counts, senses = _own_contexts(db, subject, concept, role)
+        strength = INHERITED_NOUNS if role == "np" else INHERITED_OTHERS
         inherited = _inherited(db, senses, role) if inherit else {}
         if role == "np":  # it is among its siblings' contexts, but not among its own
             inherited.pop(normalize(bare_title(name.partition("/")[0])), None)
-            inherited.pop(db.part(Lexicon).term(name) or "", None)
+            inherited.pop(subject.term or "", None)
         scores = smoothed(counts, inherited, strength)
     elif concept is not None:
         scores = _of_concept(db, db.part(Lexicon).require_term(concept), role)
@@ -172,7 +165,7 @@ def verb_phrase(db: Database, text: str) -> str | None:
 
 def verb_concepts(db: Database, verb: str, role: str, top: int, by: str) -> list[Scored]:
     check_choice("role", role, ("subject", "object"))
-    check_choice("by", by, get_args(Ranking))
+    check_choice("rank", by, get_args(ContextRank))
     check_positive("top", top)
     phrase = verb_phrase(db, verb)
     if phrase is None:

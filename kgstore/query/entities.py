@@ -13,8 +13,6 @@ KINDS = ("article", "target", "synset", "record", "text")
 class Entities(Part):
     """`keys`, `names`, `proper` and `kinds` (positions in `KINDS`) are indexed by entity id."""
 
-    version = 2
-
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         folder.save_strings("keys", db.texts("SELECT key FROM kg_entity ORDER BY id"))

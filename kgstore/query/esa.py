@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgstore.query.vectors import Space, best
-from kgstore.store.arrays import Floats, Folder, Ints, row_starts
+from kgstore.linalg import Floats, Ints, best
+from kgstore.query.embeddings import Space
+from kgstore.store.arrays import Folder, row_starts
 from kgstore.store.database import Database, Part
-from kgstore.text.tokens import FUNCTION_WORDS, stems, words
+from kgstore.text.tokens import content_words, stems
 
 BAG_SIZE = 500  # the paper's, after Song and Roth
+DENSE_BAG_SIZE = 50  # equation 8 needs a cut: with every entity, all texts drift to the same mean
 
 
 class Bag(NamedTuple):
@@ -50,7 +52,7 @@ class Esa(Part):
 
     def query(self, text: str) -> tuple[Ints, Floats]:
         """The rows of a text's known stems, and their TF-IDF."""
-        counts = Counter(stems([word for word in words(text) if word not in FUNCTION_WORDS]))
+        counts = Counter(stems(content_words(text)))
         rows = self.rows.many(list(counts))
         frequency = 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts)))
         return rows[rows >= 0], frequency[rows >= 0] * self.idf[rows[rows >= 0]]
@@ -60,8 +62,14 @@ class Esa(Part):
         rows, weights = self.query(text)
         sizes = self.starts[rows + 1] - self.starts[rows]
         positions = np.arange(sizes.sum()) + np.repeat(self.starts[rows] - (np.cumsum(sizes) - sizes), sizes)
-        entities, slots = np.unique(self.entities[positions], return_inverse=True)
-        scores = np.bincount(slots, self.weights[positions] * np.repeat(weights, sizes)).astype(np.float32)
+        found, products = self.entities[positions], self.weights[positions] * np.repeat(weights, sizes)
+        if len(found) < self.size // 20:
+            entities, slots = np.unique(found, return_inverse=True)
+            scores = np.bincount(slots, products).astype(np.float32)
+        else:  # for a long text, a cell for every entity is faster than sorting
+            sums = np.bincount(found, products)
+            entities = np.flatnonzero(sums)
+            scores = sums[entities].astype(np.float32)
         order = best(scores, top)
         return Bag(entities[order], scores[order])
 

@@ -17,6 +17,7 @@ from kgstore.text.number import singulars
 from kgstore.text.phrases import PhraseMatcher
 from kgstore.text.titles import split_title, usual_wording
 from kgstore.text.tokens import normalize
+from kgstore.text.typos import one_edit_away
 
 _NUMBERED = "(SELECT row_number() OVER (ORDER BY term) - 1 AS row, term FROM kg_term)"
 _STARTER_HINT = (
@@ -31,16 +32,6 @@ class Meaning(NamedTuple):
     entity_id: int
     prior: float
     proper: bool
-
-
-def _edits(term: str) -> set[str]:
-    """Everything that one slip of a finger could have turned into this."""
-    found = set()
-    for cut in range(len(term) + 1):
-        head, tail = term[:cut], term[cut:]
-        found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
-        found.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
-    return found
 
 
 class Lexicon(Part):
@@ -101,7 +92,7 @@ class Lexicon(Part):
         if not 1 < len(folded) <= _LONGEST_TYPO:
             return []
         found = sorted(
-            (t for t in _edits(folded) - {folded} if t in self.rows), key=lambda t: (-self.count(t), t)
+            (t for t in one_edit_away(folded, _LETTERS) if t in self.rows), key=lambda t: (-self.count(t), t)
         )
         if len(found) < top:
             kin = islice(self.rows.trie.iterkeys(folded[: max(2, len(folded) // 2)]), 5000)

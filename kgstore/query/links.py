@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from kgstore.store.arrays import Folder, Ints, row_starts
+from kgstore.linalg import Ints
+from kgstore.store.arrays import Folder, row_starts
 from kgstore.store.database import Database, Part
 
 

@@ -1,23 +1,24 @@
 """How related two things are, by each kind of evidence and by all together."""
 
 from dataclasses import asdict, dataclass
-from typing import Literal, get_args
+from typing import get_args
 
+from kgstore.choices import RelatednessMethod
 from kgstore.errors import NoEvidenceError, check_choice
+from kgstore.io.limits import check_query
+from kgstore.linalg import Floats
+from kgstore.query.concept_overlap import ConceptOverlap
+from kgstore.query.embeddings import Ccx, Crx
 from kgstore.query.esa import Bag, Esa, cosine
-from kgstore.query.kinship import Kinship
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
-from kgstore.query.subjects import Subject, entity_vector, subject_of, word_vector
-from kgstore.query.vectors import Ccx, Crx
-from kgstore.store.arrays import Floats
+from kgstore.query.resolve import Subject, resolve
+from kgstore.query.vectors import entity_vector, word_vector
 from kgstore.store.database import Database
-
-Method = Literal["default", "crx", "ccx", "esa", "wlm", "taxonomy"]
 
 
 @dataclass(frozen=True)
-class Weights:
+class EvidenceWeights:
     """What each kind of evidence counts for in the default score."""
 
     words: float
@@ -32,8 +33,8 @@ class Weights:
 
 # Between common words, the word vectors speak well. A name's words say little about it, and what counts is
 # whether the one's text refers to the other.
-_FOR_WORDS = Weights(words=1.0, direct=0.3, mention=0.2, taxonomy=0.2)
-_FOR_NAMES = Weights(words=0.3, direct=0.6, mention=0.4, taxonomy=0.1)
+_FOR_WORDS = EvidenceWeights(words=1.0, direct=0.3, mention=0.2, taxonomy=0.2)
+_FOR_NAMES = EvidenceWeights(words=0.3, direct=0.6, mention=0.4, taxonomy=0.1)
 
 
 def _dot(a: Floats | None, b: Floats | None) -> float | None:
@@ -41,7 +42,9 @@ def _dot(a: Floats | None, b: Floats | None) -> float | None:
 
 
 def _identity(subject: Subject) -> int | str | None:
-    return subject.term if subject.entity is None else subject.entity
+    if subject.entity is not None:
+        return subject.entity
+    return subject.term if subject.sense is None else f"{subject.term}/{subject.sense}"
 
 
 class Pair:
@@ -54,7 +57,7 @@ class Pair:
         return _dot(word_vector(self._db, self._a), word_vector(self._db, self._b))
 
     def _crx_vector(self, subject: Subject) -> Floats | None:
-        vector = entity_vector(self._db, subject, self._db.part(Crx))
+        vector = entity_vector(self._db, self._db.part(Crx), subject)
         return vector if vector is not None else word_vector(self._db, subject)
 
     def crx(self) -> float | None:
@@ -62,7 +65,7 @@ class Pair:
 
     def ccx(self) -> float | None:
         ccx = self._db.part(Ccx)
-        return _dot(entity_vector(self._db, self._a, ccx), entity_vector(self._db, self._b, ccx))
+        return _dot(entity_vector(self._db, ccx, self._a), entity_vector(self._db, ccx, self._b))
 
     def _bag(self, subject: Subject) -> Bag:
         return self._db.part(Esa).bag(" ".join(subject.words), 1000)
@@ -90,7 +93,7 @@ class Pair:
         return max(shares, default=None)
 
     def taxonomy(self) -> float | None:
-        return self._db.part(Kinship).overlap(self._a, self._b)
+        return self._db.part(ConceptOverlap).overlap(self._a, self._b)
 
     def default(self) -> float | None:
         """The weighted mean of the evidence that there is."""
@@ -122,9 +125,11 @@ class Pair:
         return min(max(mean, 0.0), 1.0)
 
 
-def relatedness(db: Database, a: str, b: str, method: Method) -> float:
-    check_choice("method", method, get_args(Method))
-    one, other = subject_of(db, a), subject_of(db, b)
+def relatedness(db: Database, a: str, b: str, method: RelatednessMethod) -> float:
+    check_choice("method", method, get_args(RelatednessMethod))
+    check_query(a)
+    check_query(b)
+    one, other = resolve(db, a), resolve(db, b)
     score: float | None = getattr(Pair(db, one, other), method)()
     if score is not None:
         return score

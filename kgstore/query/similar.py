@@ -1,29 +1,22 @@
 """Nearest neighbours among the embeddings."""
 
-from typing import Literal
-
 import numpy as np
 
+from kgstore.choices import NeighbourKind
 from kgstore.errors import NoEvidenceError, UsageError, check_choice, check_positive
+from kgstore.io.limits import check_query
+from kgstore.linalg import Floats, Ints, best
+from kgstore.query.embeddings import Space, space_of
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
-from kgstore.query.subjects import Subject, entity_vector, subject_of, word_vector
-from kgstore.query.vectors import Space, best, space_of
+from kgstore.query.resolve import Subject, resolve
+from kgstore.query.vectors import entity_vector, word_vector
 from kgstore.results import Scored
-from kgstore.store.arrays import Floats, Folder, Ints
+from kgstore.store.arrays import Folder
+from kgstore.store.constants import COMMON_NOUN, NOT_ASSOCIATED, RELIABLE_COUNT
 from kgstore.store.database import Database, Part
 
-Kind = Literal["word", "entity"]
-# An entity seen a few times sits wherever its one text put it, and there are enough of those to crowd any
-# neighbourhood. A score is discounted by count / (count + this), relative to the query's own discount.
-_RELIABLE_COUNT = 5.0
-# The paper's entities are those that editors link. Ours include every common noun, and `video` is not the
-# kind of thing that YouTube is, so among a name's CRX neighbours a common noun scores this much.
-_COMMON_NOUN = 0.8
-# CCX is asked what goes with a thing. In a corpus far smaller than Wikipedia, a thing's peers are met beside it
-# as often as its parts and people are. So a peer scores this much, and so does what no text ties to it.
-_NOT_ASSOCIATED = 0.85
 _CANDIDATES = 2000
 
 
@@ -46,7 +39,7 @@ class MainConcepts(Part):
 
 
 def _reliability(counts: Ints) -> Floats:
-    return (counts / (counts + _RELIABLE_COUNT)).astype(np.float32)
+    return (counts / (counts + RELIABLE_COUNT)).astype(np.float32)
 
 
 def _nearest(vector: Floats, matrix: Floats, counts: Ints, own: int, top: int) -> tuple[Ints, Floats, Floats]:
@@ -74,9 +67,7 @@ def _association(db: Database, entity: int, others: Ints, discounts: Floats) -> 
     links, concepts = db.part(Links), db.part(MainConcepts).of
     is_tied = np.isin(others, np.concatenate([links.incoming(entity), links.outgoing(entity)]))
     is_peer = (concepts[others] == concepts[entity]) & (concepts[entity] >= 0)
-    return np.asarray(
-        np.where(is_tied, 1, _NOT_ASSOCIATED * discounts) * np.where(is_peer, _NOT_ASSOCIATED, 1)
-    )
+    return np.asarray(np.where(is_tied, 1, NOT_ASSOCIATED * discounts) * np.where(is_peer, NOT_ASSOCIATED, 1))
 
 
 def _entities(db: Database, space: Space, vector: Floats, own: int, top: int) -> list[Scored]:
@@ -86,20 +77,21 @@ def _entities(db: Database, space: Space, vector: Floats, own: int, top: int) ->
         discounts = _association(db, int(space.entity_ids[own]), ids, discounts)
     scores = cosines * discounts
     if space.model == "crx" and own >= 0 and entities.proper[space.entity_ids[own]]:
-        scores = np.where(entities.proper[ids] | (scores < 0), scores, _COMMON_NOUN * scores)
+        scores = np.where(entities.proper[ids] | (scores < 0), scores, COMMON_NOUN * scores)
     return [entities.scored(int(ids[position]), scores[position]) for position in best(scores, top)]
 
 
-def _vector(db: Database, subject: Subject, space: Space, kind: Kind) -> Floats | None:
+def _vector(db: Database, subject: Subject, space: Space, kind: NeighbourKind) -> Floats | None:
     if space.model == "ccx":
-        return entity_vector(db, subject, space)
-    vectors = [entity_vector(db, subject, space), word_vector(db, subject)]
+        return entity_vector(db, space, subject)
+    vectors = [entity_vector(db, space, subject), word_vector(db, subject)]
     return next(
         (vector for vector in (vectors if kind == "entity" else vectors[::-1]) if vector is not None), None
     )
 
 
-def similar(db: Database, text: str, model: str, top: int, kind: Kind | None) -> list[Scored]:
+def similar(db: Database, text: str, model: str, top: int, kind: NeighbourKind | None) -> list[Scored]:
+    check_query(text)
     check_positive("top", top)
     check_choice("kind", kind, (None, "word", "entity"))
     space, lexicon = space_of(db, model), db.part(Lexicon)
@@ -109,7 +101,7 @@ def similar(db: Database, text: str, model: str, top: int, kind: Kind | None) ->
         raise NoEvidenceError(
             f"{db.path} has no {model.upper()} vectors. Build it from documents, or with --vectors."
         )
-    subject = subject_of(db, text)
+    subject = resolve(db, text)
     phrase = " ".join(subject.words)
     own_word = space.word_rows.get(phrase)
     own_entity = int(space.entity_rows[subject.entity]) if subject.entity is not None else -1

@@ -1,123 +1,63 @@
-"""The embeddings, as unit vectors in memory-mapped matrices."""
+"""The vector of whatever a question is about."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Iterable
 
 import numpy as np
 
-from kgstore.errors import check_choice
-from kgstore.store.arrays import Floats, Folder, Ints
-from kgstore.store.database import Database, Part
-
-# A word's weight in a text is a / (a + p(word)), which fades the most frequent ones (Arora et al. 2017).
-_SMOOTHING = 1e-3
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each row, or the one vector, at length one. Zeros stay zeros."""
-    length = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.maximum(length, 1e-12), np.float32)
+from kgstore.linalg import Floats, unit
+from kgstore.query.embeddings import Crx, Space
+from kgstore.query.lexicon import Lexicon
+from kgstore.query.resolve import Subject
+from kgstore.store.database import Database
+from kgstore.text.number import plural
+from kgstore.text.tokens import content_words
 
 
-def best(scores: Floats, top: int) -> Ints:
-    """The positions of the highest scores, in order."""
-    chosen = np.argpartition(scores, -top)[-top:] if top < len(scores) else np.arange(len(scores))
-    return chosen[np.lexsort((chosen, -scores[chosen]))]
+def mean_direction(vectors: Iterable[Floats | None]) -> Floats | None:
+    """The direction of the sum of those that exist."""
+    known = [vector for vector in vectors if vector is not None]
+    return unit(np.sum(known, axis=0)) if known else None
 
 
-def _save_matrix(db: Database, folder: Folder, name: str, query: str, counts: Ints, dimensions: int) -> None:
-    """Save unit vectors with their mean taken out.
-
-    Skip-gram vectors share a large common direction, which makes everything look alike. The mean is weighted
-    by the logarithm of frequency, so that the many barely trained vectors do not decide it.
-    """
-    matrix = folder.new_array(name, (len(counts), dimensions), np.float32)
-    weights = np.log1p(counts).astype(np.float32)
-    mean = np.zeros(dimensions, np.float32)
-    spans: list[slice] = []
-    for batch in db.batches(query, size=8192):
-        start = spans[-1].stop if spans else 0
-        spans.append(span := slice(start, start + len(batch)))
-        matrix[span] = unit(batch.column(0).flatten().to_numpy().reshape(len(batch), dimensions))
-        mean += weights[span] @ matrix[span] / max(weights.sum(), 1)
-    if len(counts) < 100:  # the mean of a handful is their meaning, not a bias
-        mean[:] = 0
-    for span in spans:
-        matrix[span] = unit(matrix[span] - mean)
+def word_vector(db: Database, subject: Subject) -> Floats | None:
+    """The vector of the phrase as a whole, else of its singular, else the mean of its words."""
+    crx = db.part(Crx)
+    for form in (" ".join(subject.words), subject.term if subject.sense is None else None):
+        if form and (vector := crx.word(form)) is not None:
+            return vector
+    return crx.text(subject.words)
 
 
-class Space(Part):
-    """One model's vectors. A word's row is `word_rows.get(word)` and an entity's `entity_rows[id]`; -1 is none."""
-
-    model: ClassVar[str]
-
-    @classmethod
-    def derive(cls, db: Database, folder: Folder) -> None:
-        words = f"FROM kg_word_vector WHERE model = '{cls.model}'"
-        entities = f"FROM kg_entity_vector WHERE model = '{cls.model}'"
-        dimensions = (
-            db.value(f"SELECT len(vector) {words} LIMIT 1")
-            or db.value(f"SELECT len(vector) {entities} LIMIT 1")
-            or 1
-        )
-        # Rows stay in the order of the table, which spares sorting the vectors.
-        folder.save_strings("words", db.texts(f"SELECT word {words}"))
-        folder.save_index("word_rows", folder.strings("words"))
-        counts = db.columns(
-            f"""SELECT coalesce(w.count, p.count, 1) AS count FROM (SELECT rowid AS row, word {words}) v
-                LEFT JOIN kg_word w USING (word) LEFT JOIN kg_phrase p ON p.term = v.word ORDER BY row"""
-        )["count"]
-        total = db.value("SELECT coalesce(sum(count), 1) FROM kg_word")
-        folder.save_array("word_counts", counts.astype(np.int64))
-        folder.save_array("word_weights", (_SMOOTHING / (_SMOOTHING + counts / total)).astype(np.float32))
-        _save_matrix(db, folder, "word_vectors", f"SELECT vector {words}", counts, dimensions)
-        columns = db.columns(f"SELECT entity_id, count {entities}")
-        rows = np.full(db.value("SELECT count(*) FROM kg_entity"), -1, np.int32)
-        rows[columns["entity_id"]] = np.arange(len(columns["entity_id"]))
-        folder.save_array("entity_rows", rows)
-        folder.save_array("entity_ids", columns["entity_id"])
-        folder.save_array("entity_counts", columns["count"])
-        _save_matrix(db, folder, "entity_vectors", f"SELECT vector {entities}", columns["count"], dimensions)
-
-    def __init__(self, db: Database, folder: Folder) -> None:
-        self.words = folder.strings("words")
-        self.word_rows = folder.index("word_rows")
-        self.word_vectors: Floats = folder.array("word_vectors")
-        self.word_counts = folder.array("word_counts")
-        self.word_weights: Floats = folder.array("word_weights")
-        self.entity_ids = folder.array("entity_ids")
-        self.entity_rows = folder.array("entity_rows")
-        self.entity_vectors: Floats = folder.array("entity_vectors")
-        self.entity_counts = folder.array("entity_counts")
-        self.dimensions: int = self.word_vectors.shape[1]
-
-    def word(self, word: str) -> Floats | None:
-        row = self.word_rows.get(word)
-        return self.word_vectors[row] if row >= 0 else None
-
-    def entity(self, entity: int) -> Floats | None:
-        row = self.entity_rows[entity]
-        return self.entity_vectors[row] if row >= 0 else None
-
-    def text(self, words: Sequence[str]) -> Floats | None:
-        """The weighted mean of the known words' vectors, at length one."""
-        rows = self.word_rows.many(words)
-        rows = rows[rows >= 0]
-        return unit(self.word_weights[rows] @ self.word_vectors[rows]) if len(rows) else None
+def entity_vector(db: Database, space: Space, subject: Subject) -> Floats | None:
+    """The entity's vector. For a term in lower case, the mean over its meanings by their priors."""
+    if subject.is_word and subject.term:
+        found = ((m.prior, space.entity(m.entity_id)) for m in db.part(Lexicon).meanings(subject.term))
+        return mean_direction(prior * vector for prior, vector in found if vector is not None)
+    return space.entity(subject.entity) if subject.entity is not None else None
 
 
-class Crx(Space):
-    """Words and entities in one space, from their raw contexts. Neighbours are things of one kind."""
-
-    model = "crx"
-
-
-class Ccx(Space):
-    """Entities, from the entities around them. Neighbours are things that go together."""
-
-    model = "ccx"
+def _likeliest_vector(db: Database, space: Space, term: str) -> Floats | None:
+    found = (space.entity(meaning.entity_id) for meaning in db.part(Lexicon).meanings(term))
+    return next((vector for vector in found if vector is not None), None)
 
 
-def space_of(db: Database, model: str) -> Space:
-    check_choice("model", model, ("crx", "ccx"))
-    return db.part(Crx) if model == "crx" else db.part(Ccx)
+def text_vector(db: Database, space: Space, text: str) -> Floats | None:
+    """The mean of a text's words. In a space that has no words, the mean of what they name."""
+    found, lexicon = content_words(text), db.part(Lexicon)
+    if len(space.words):
+        return space.text(found)
+    return mean_direction(_likeliest_vector(db, space, lexicon.term(word) or word) for word in found)
+
+
+def term_vector(db: Database, space: Space, term: str, entity: int) -> Floats | None:
+    """The entity's vector, unless it is -1. Else those of the word, its plural and its likeliest meaning together."""
+    if entity >= 0 and (vector := space.entity(entity)) is not None:
+        return vector
+    found = mean_direction([space.word(term), space.word(plural(term)), _likeliest_vector(db, space, term)])
+    if found is None:
+        found = space.text(term.split())
+    if found is None and len(space.words) and (meanings := db.part(Lexicon).meanings(term)):
+        # A word that the texts hardly use may still have a definition.
+        definition = db.value("SELECT description FROM kg_entity WHERE id = ?", [meanings[0].entity_id])
+        found = text_vector(db, space, definition or "")
+    return found

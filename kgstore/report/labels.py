@@ -3,19 +3,17 @@
 import heapq
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kgstore.api.store import Store
-from kgstore.export.files import whole_text
+from kgstore.io.files import whole_text
 from kgstore.query.classify.classifier import Classifier
-from kgstore.query.classify.prediction import Prediction
 from kgstore.report.pages import render
-from kgstore.sources.tables import Row
+from kgstore.results import Prediction
 
-Answers = Iterator[tuple[Row, Prediction]]
 _SAMPLED = 200  # texts of each label are explained, so that the page costs the same for any number of rows
 _WORDS = 12
 _UNSURE = 25
@@ -34,7 +32,7 @@ class _Unsure:
         return max(others, key=lambda other: other[1], default=None)
 
 
-class _Summary:
+class Summary:
     """Watches the answers go by, in constant memory."""
 
     def __init__(self) -> None:
@@ -45,12 +43,8 @@ class _Summary:
         self._unsure: list[_Unsure] = []  # a heap, with the surest on top
         self._random = random.Random(0)
 
-    def watch(self, answers: Answers, columns: Sequence[int]) -> Answers:
-        for number, (row, answer) in enumerate(answers, 1):
-            self._add(number, row.joined(columns), answer)
-            yield row, answer
-
-    def _add(self, number: int, text: str, answer: Prediction) -> None:
+    def add(self, text: str, answer: Prediction) -> None:
+        number = self._counts.total() + self._unknown + 1
         if not answer.scores:
             self._unknown += 1
             return
@@ -100,11 +94,9 @@ class _Summary:
 
 
 @contextmanager
-def summarised(
-    kg: Store, path: Path, classifier: Classifier, answers: Answers, columns: Sequence[int]
-) -> Iterator[Answers]:
-    """The same answers. The page is written at the end, but a path that cannot be written fails at once."""
-    summary = _Summary()
+def summarised(kg: Store, path: Path, classifier: Classifier) -> Iterator[Summary]:
+    """A summary to add answers to. The page is written at the end, but a path that cannot be written fails at once."""
+    summary = Summary()
     with whole_text(path) as file:
-        yield summary.watch(answers, columns)
+        yield summary
         file.write(summary.page(kg, classifier))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgstore.api.store import Store
-from kgstore.export.files import whole_text
+from kgstore.io.files import whole_text
 from kgstore.query.understand.interpretation import Interpretation, Segment
 from kgstore.report.pages import render
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from kgstore.api.store import Store
 from kgstore.errors import NoEvidenceError, UnknownTermError
-from kgstore.export.files import whole_text
+from kgstore.io.files import whole_text
 from kgstore.query.taxonomy.senses import Sense
 from kgstore.report.diagram import Diagram, Edge, Node, lay_out
 from kgstore.report.pages import render
@@ -24,7 +24,7 @@ _ROLES: dict[str, Literal["np", "subject", "object"]] = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class SenseProfile:
     """One sense, or the term as a whole if it has none."""
 
     sense: Sense | None
@@ -33,10 +33,10 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Profile:
+class TermProfile:
     term: str
     senses: Sequence[Sense]
-    readings: Sequence[Reading]
+    readings: Sequence[SenseProfile]
     rankings: dict[str, Sequence[Scored]]
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -61,7 +61,7 @@ def _answered(questions: dict[str, Callable[[], Sequence[Scored]]]) -> dict[str,
     return {section: answer for section, answer in answers.items() if answer}
 
 
-def _reading(kg: Store, term: str, sense: Sense | None, top: int) -> Reading:
+def _reading(kg: Store, term: str, sense: Sense | None, top: int) -> SenseProfile:
     questions: dict[str, Callable[[], Sequence[Scored]]] = {
         section: partial(kg.context, sense.key if sense else term, role=role, top=top, by="distinctive")
         for section, role in _ROLES.items()
@@ -70,10 +70,10 @@ def _reading(kg: Store, term: str, sense: Sense | None, top: int) -> Reading:
     if entity:
         questions["neighbours"] = partial(kg.similar, entity, top=top, kind="entity")
     description = entity and kg.db.value("SELECT description FROM entities WHERE entity = ?", [entity])
-    return Reading(sense, description, _answered(questions))
+    return SenseProfile(sense, description, _answered(questions))
 
 
-def profile(kg: Store, term: str, top: int) -> Profile:
+def profile(kg: Store, term: str, top: int) -> TermProfile:
     senses = kg.senses(term)
     concepts = kg.concepts(term, top)
     rankings = _answered(
@@ -85,10 +85,10 @@ def profile(kg: Store, term: str, top: int) -> Profile:
         }
     )
     shown: Sequence[Sense | None] = senses[:_SENSES] or [None]
-    return Profile(term, senses, [_reading(kg, term, sense, top) for sense in shown], rankings)
+    return TermProfile(term, senses, [_reading(kg, term, sense, top) for sense in shown], rankings)
 
 
-def _diagram(kg: Store, found: Profile) -> Diagram | None:
+def _diagram(kg: Store, found: TermProfile) -> Diagram | None:
     """Each sense is asked for its own ancestors, so that a rare one is not crowded out."""
     centre = Node(found.term, 0)
     nodes, edges = {(0, ""): centre}, []
@@ -113,6 +113,6 @@ def _diagram(kg: Store, found: Profile) -> Diagram | None:
     return lay_out(list(nodes.values()), edges) if edges else None
 
 
-def write_term_page(kg: Store, found: Profile, path: Path) -> None:
+def write_term_page(kg: Store, found: TermProfile, path: Path) -> None:
     with whole_text(path) as file:
         file.write(render(kg, "term.html", title=found.term, profile=found, diagram=_diagram(kg, found)))

@@ -6,13 +6,12 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from kgstore.choices import SPACY_MODEL
 from kgstore.errors import ResourceError
+from kgstore.io.streams import Source
 from kgstore.paths import StrPath, cache_dir
 from kgstore.resources.manifest import Resource, manifest
 from kgstore.sources.formats import sniff
-from kgstore.sources.streams import Source
-
-DEFAULT_PIPELINE = "en_core_web_sm"
 
 
 def _switched_on(variable: str) -> bool:
@@ -96,12 +95,12 @@ def wordnet(path: StrPath | None = None) -> Path:
     return _locate(resource, (Path(os.path.expandvars(place)).expanduser() for place in resource.installed))
 
 
-def spacy_pipeline(name: str = DEFAULT_PIPELINE) -> str:
+def spacy_pipeline(name: str = SPACY_MODEL) -> str:
     """The folder of a pipeline, for `spacy.load`, from its package's name or its path."""
-    resource = manifest()[DEFAULT_PIPELINE]
+    resource = manifest()[SPACY_MODEL]
     spec = importlib.util.find_spec(name) if name.isidentifier() else None
     installed = [Path(folder) for folder in (spec and spec.submodule_search_locations) or ()]
-    if name == DEFAULT_PIPELINE:
+    if name == SPACY_MODEL:
         return str(_locate(resource, installed))
     for folder in (Path(name).expanduser(), *installed):
         if found := _holding(resource.marker, folder):

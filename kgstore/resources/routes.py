@@ -1,7 +1,9 @@
 """The ways to fetch a resource. Each unpacks it somewhere under `work`, or raises ResourceError."""
 
+import shlex
 import shutil
 import subprocess
+import sys
 import tarfile
 import zipfile
 from collections.abc import Callable
@@ -18,6 +20,7 @@ _TIMEOUT = 300  # seconds for one command; a mirror answers in a few
 def _run(work: Path, *command: str) -> None:
     if not shutil.which(command[0]):
         raise ResourceError(f"{command[0]} is not installed")
+    print(f"Running: {shlex.join(command)}", file=sys.stderr)
     try:
         result = subprocess.run(
             command,
@@ -35,10 +38,10 @@ def _run(work: Path, *command: str) -> None:
 
 
 def from_publisher(resource: Resource, work: Path) -> None:
-    from kgstore.sources.download import Checksum, Downloader, Patience
+    from kgstore.io.download import Checksum, Downloader, RetryPolicy
 
-    # Little patience, since a mirror is still to be tried.
-    downloader = Downloader(Patience(attempts=3, longest_pause=10, connect_timeout=4, read_timeout=20))
+    # Few retries, since a mirror is still to be tried.
+    downloader = Downloader(RetryPolicy(attempts=3, longest_pause=10, connect_timeout=4, read_timeout=20))
     archive = downloader.file(resource.url, work / "archive", Checksum("sha256", resource.sha256))
     if zipfile.is_zipfile(archive):
         shutil.unpack_archive(archive, work, "zip")

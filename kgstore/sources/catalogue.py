@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from kgstore.errors import InputError
-from kgstore.sources import limits
+from kgstore.io import limits
+from kgstore.io.skips import Skips
+from kgstore.io.tables import Table, read_table
+from kgstore.io.tables.cells import cell_list
 from kgstore.sources.records import Document, Name
-from kgstore.sources.skips import Skips
-from kgstore.sources.tables import Table, read_table
-from kgstore.sources.tables.cells import cell_list
 from kgstore.text.tokens import normalize
 
 _ID = (
@@ -111,9 +111,13 @@ def _steps(path: Sequence[str]) -> Iterator[Document]:
         parents = (key,)
 
 
-def read_catalogue(path: Path, columns: CatalogueColumns, skips: Skips) -> Iterator[Document]:
+def read_catalogue(
+    path: Path, columns: CatalogueColumns, skips: Skips, encoding: str | None
+) -> Iterator[Document]:
     expect = (*_named(columns), *_ID, *_NAME, *_TEXT, *_CATEGORIES, *_SYNONYMS, *_FACETS)
-    with read_table(path, expect=expect, header=True, skips=skips, whole_files=False) as table:
+    with read_table(
+        path, expect=expect, header=True, skips=skips, whole_files=False, encoding=encoding
+    ) as table:
         layout = _Layout(table, columns)
         leaves: dict[str, tuple[str, ...]] = {}  # by the cell's text, which many rows share
         seen: set[str | None] = set()

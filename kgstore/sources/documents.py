@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kgstore.errors import InputError
+from kgstore.io.skips import Skips
+from kgstore.io.streams import Source, Span, decode, files_in, plain_name
+from kgstore.io.tables.opening import TABLE_SUFFIXES
 from kgstore.paths import StrPath
 from kgstore.sources.catalogue import CatalogueColumns, read_catalogue
 from kgstore.sources.formats import Format, sniff
@@ -16,9 +19,6 @@ from kgstore.sources.ontologies.wndb import is_wndb, read_wndb, wndb_files
 from kgstore.sources.prose import read_prose
 from kgstore.sources.records import Document
 from kgstore.sources.rows import read_json_documents, read_table_documents
-from kgstore.sources.skips import Skips
-from kgstore.sources.streams import Source, Span, decode, files_in, plain_name
-from kgstore.sources.tables.opening import TABLE_SUFFIXES
 from kgstore.sources.wiki.dump import read_dump, spans
 from kgstore.sources.wiki.extracted import read_extracted
 
@@ -30,7 +30,7 @@ _READERS: dict[Format, Callable[[Source, Skips], Iterator[Document]]] = {
     "mediawiki": read_dump,
     "wikiextractor": read_extracted,
     "jsonl": read_json_documents,
-    "table": lambda source, skips: read_table_documents(source.path, skips),
+    "table": lambda source, skips: read_table_documents(source.path, skips, source.named_encoding),
     "wordnet": lambda source, skips: read_wndb(source.path.parent, skips),
     "lmf": read_lmf,
     "obo": read_obo,
@@ -39,7 +39,7 @@ _READERS: dict[Format, Callable[[Source, Skips], Iterator[Document]]] = {
 
 
 @dataclass(frozen=True)
-class Part:
+class SourcePart:
     """A unit of reading that shares nothing with the others."""
 
     name: str
@@ -67,10 +67,10 @@ def _licence(source: Source, format: Format) -> str | None:
     return stated[1] if stated else None
 
 
-def _file_parts(path: Path, format: Format, in_folder: bool) -> list[Part]:
+def _file_parts(path: Path, format: Format, in_folder: bool) -> list[SourcePart]:
     licence, size = _licence(Source.of(path), format), path.stat().st_size
     return [
-        Part(
+        SourcePart(
             str(path),
             format,
             (path,),
@@ -83,21 +83,23 @@ def _file_parts(path: Path, format: Format, in_folder: bool) -> list[Part]:
     ]
 
 
-def _wordnet_part(folder: Path) -> Part:
+def _wordnet_part(folder: Path) -> SourcePart:
     files = wndb_files(folder)
-    return Part(str(folder), "wordnet", files, sum(file.stat().st_size for file in files), "WordNet licence")
+    return SourcePart(
+        str(folder), "wordnet", files, sum(file.stat().st_size for file in files), "WordNet licence"
+    )
 
 
-def _text_parts(folder: Path, files: list[Path]) -> Iterator[Part]:
+def _text_parts(folder: Path, files: list[Path]) -> Iterator[SourcePart]:
     start = size = 0
     for end, file in enumerate(files, 1):
         size += file.stat().st_size
         if size >= _BATCH_BYTES or end == len(files):
-            yield Part(str(folder), "text", tuple(files[start:end]), size, in_folder=True)
+            yield SourcePart(str(folder), "text", tuple(files[start:end]), size, in_folder=True)
             start, size = end, 0
 
 
-def _folder_parts(folder: Path) -> list[Part]:
+def _folder_parts(folder: Path) -> list[SourcePart]:
     files = [file for file in files_in(folder) if not _DUMP_COMPANION.search(file.name)]
     wordnets = [file.parent for file in files if file.name == "data.noun" and is_wndb(file.parent)]
     parts = [_wordnet_part(wordnet) for wordnet in wordnets]
@@ -124,7 +126,7 @@ def _wordnet_folder(path: Path) -> Path | None:
     return next((folder for folder in (path, path / "dict") if is_wndb(folder)), None)
 
 
-def plan(path: StrPath, *, columns: CatalogueColumns | None = None) -> list[Part]:
+def plan(path: StrPath, *, columns: CatalogueColumns | None = None) -> list[SourcePart]:
     """The parts of a file or folder, in a fixed order. With `columns`, it is a catalogue."""
     path = Path(path)
     if not path.is_dir() and not path.is_file():
@@ -134,7 +136,10 @@ def plan(path: StrPath, *, columns: CatalogueColumns | None = None) -> list[Part
         files = [file for file in files_in(path) if file.is_file()] if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path} is empty. Check the path.")
-        return [Part(str(file), "catalogue", (file,), file.stat().st_size, columns=columns) for file in files]
+        return [
+            SourcePart(str(file), "catalogue", (file,), file.stat().st_size, columns=columns)
+            for file in files
+        ]
     if path.is_dir():
         wordnet = _wordnet_folder(path)
         return [_wordnet_part(wordnet)] if wordnet else _folder_parts(path)
@@ -163,23 +168,23 @@ def is_ontology(path: StrPath) -> bool:
     return True
 
 
-def _documents(part: Part, skips: Skips) -> Iterator[Document]:
+def _documents(part: SourcePart, skips: Skips, encoding: str | None) -> Iterator[Document]:
     if part.format == "text":
         for file in part.files:
-            yield from read_prose(Source.of(file), skips, alone=not part.in_folder)
+            yield from read_prose(Source.of(file, encoding=encoding), skips, alone=not part.in_folder)
     elif part.format == "catalogue":
-        yield from read_catalogue(part.files[0], part.columns or CatalogueColumns(), skips)
+        yield from read_catalogue(part.files[0], part.columns or CatalogueColumns(), skips, encoding)
     else:
-        yield from _READERS[part.format](Source.of(part.files[0], part.span), skips)
+        yield from _READERS[part.format](Source.of(part.files[0], part.span, encoding), skips)
 
 
-def read(part: Part, skips: Skips) -> Iterator[Document]:
+def read(part: SourcePart, skips: Skips, encoding: str | None = None) -> Iterator[Document]:
     """The part's documents, in order. What cannot be read is counted in `skips`."""
     for file in part.passed_over:
         skips.add(str(file), _UNREADABLE)
     own, empty = Skips(skips.strict), True
     try:
-        for document in _documents(part, own):
+        for document in _documents(part, own, encoding):
             empty = False
             yield document
     finally:

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Literal
 
-from kgstore.sources import markdown
-from kgstore.sources.streams import Source, decode, is_binary
-from kgstore.sources.tables.binary import PARQUET
-from kgstore.sources.tables.objects import looks_like_json
-from kgstore.sources.tables.opening import BODY_HEADERS, TABLE_SUFFIXES
+from kgstore.io import markdown
+from kgstore.io.streams import Source, decode, is_binary
+from kgstore.io.tables.binary import PARQUET
+from kgstore.io.tables.objects import looks_like_json
+from kgstore.io.tables.opening import BODY_HEADERS, TABLE_SUFFIXES
 from kgstore.sources.wiki.extracted import is_extracted
 
 Format = Literal[

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgstore.errors import InputError
+from kgstore.io import limits
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source, decode, files_in
+from kgstore.io.tables import Table, parse_count, read_table
+from kgstore.io.tables.cells import cell_list, is_number, point_is_doubtful
 from kgstore.paths import StrPath
-from kgstore.sources import limits
 from kgstore.sources.lists import COUNT_HEADERS, count_reader
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source, decode, files_in
-from kgstore.sources.tables import Table, parse_count, read_table
-from kgstore.sources.tables.cells import cell_list, is_number, point_is_doubtful
 
 SCHEMA = pa.schema([("instance", pa.string()), ("concept", pa.string()), ("count", pa.float64())])
 
@@ -139,9 +139,9 @@ def _columns(table: Table) -> tuple[int, int, int | None]:
     return table.column(*_INSTANCE), table.column(*_CONCEPT), table.find(*COUNT_HEADERS)
 
 
-def _table(path: Path, skips: Skips) -> Iterator[_Edge]:
+def _table(path: Path, skips: Skips, encoding: str | None) -> Iterator[_Edge]:
     expect = (*_INSTANCE, *_CONCEPT, *COUNT_HEADERS)
-    with read_table(path, expect=expect, skips=skips, min_columns=2) as table:
+    with read_table(path, expect=expect, skips=skips, min_columns=2, encoding=encoding) as table:
         instance, concept, count = _columns(table)
         count_of = count_reader(table, count)
         has_roots = concept == table.find(*_PARENT)  # the top of a tree has no parent, and that is no fault
@@ -154,19 +154,19 @@ def _table(path: Path, skips: Skips) -> Iterator[_Edge]:
                 skips.add(row.where, str(error))
 
 
-def _file(path: Path, skips: Skips) -> Iterator[pa.RecordBatch]:
-    format = isa_format(path)
+def _file(path: Path, skips: Skips, encoding: str | None) -> Iterator[pa.RecordBatch]:
+    format, source = isa_format(path), Source.of(path, encoding=encoding)
     if format == "probase":
-        return _probase(Source.of(path), skips)
-    return _batches(_conceptnet(Source.of(path), skips) if format == "conceptnet" else _table(path, skips))
+        return _probase(source, skips)
+    return _batches(_conceptnet(source, skips) if format == "conceptnet" else _table(path, skips, encoding))
 
 
-def read_isa(path: StrPath, skips: Skips) -> Iterator[pa.RecordBatch]:
+def read_isa(path: StrPath, skips: Skips, encoding: str | None = None) -> Iterator[pa.RecordBatch]:
     """The edges of a file or folder, with the terms as they are written."""
     path, own, empty = Path(path), Skips(skips.strict), True
     try:
         for file in files_in(path) if path.is_dir() else [path]:
-            for batch in _file(file, own):
+            for batch in _file(file, own, encoding):
                 empty = False
                 yield batch
     finally:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kgstore.errors import InputError, KGStoreWarning, LimitError
+from kgstore.io import limits
+from kgstore.io.skips import Skips
+from kgstore.io.tables import Row, Table, parse_count, read_table
+from kgstore.io.tables.cells import cell_list, header_key, is_number, point_is_doubtful
 from kgstore.paths import StrPath
-from kgstore.sources import limits
-from kgstore.sources.skips import Skips
-from kgstore.sources.tables import Row, Table, parse_count, read_table
-from kgstore.sources.tables.cells import cell_list, header_key, is_number, point_is_doubtful
 
 COUNT_HEADERS = ("count", "frequency", "freq", "weight", "searches", "volume", "hits", "impressions", "n")
 _LABEL = (
@@ -127,9 +127,13 @@ def read_labels(path: StrPath, description: str | None = None) -> list[LabelRow]
     return list(labels.values())
 
 
-def read_aliases(path: StrPath, skips: Skips | None = None) -> Iterator[tuple[str, str]]:
+def read_aliases(
+    path: StrPath, skips: Skips | None = None, encoding: str | None = None
+) -> Iterator[tuple[str, str]]:
     """Each alias, with the term that it stands for."""
-    with read_table(path, expect=(*_ALIAS, *_TERM), skips=skips, min_columns=2, whole_files=False) as table:
+    with read_table(
+        path, expect=(*_ALIAS, *_TERM), skips=skips, min_columns=2, whole_files=False, encoding=encoding
+    ) as table:
         if table.has_header:
             alias, term = table.column(*_ALIAS), table.column(*_TERM)
         elif len(table.columns) == 2 or not table.sample(1):
@@ -143,9 +147,13 @@ def read_aliases(path: StrPath, skips: Skips | None = None) -> Iterator[tuple[st
                 table.skips.add(row.where, "the row needs both an alias and a term")
 
 
-def read_queries(path: StrPath, skips: Skips | None = None) -> Iterator[tuple[str, float]]:
+def read_queries(
+    path: StrPath, skips: Skips | None = None, encoding: str | None = None
+) -> Iterator[tuple[str, float]]:
     """Each query of a log, with its count."""
-    with read_table(path, expect=(*_QUERY, *COUNT_HEADERS), skips=skips, whole_files=False) as table:
+    with read_table(
+        path, expect=(*_QUERY, *COUNT_HEADERS), skips=skips, whole_files=False, encoding=encoding
+    ) as table:
         width = len(table.columns)
         if table.has_header:
             count = table.find(*COUNT_HEADERS)
@@ -169,9 +177,9 @@ def read_queries(path: StrPath, skips: Skips | None = None) -> Iterator[tuple[st
                 yield entry
 
 
-def read_corrections(path: StrPath) -> Iterator[Correction]:
+def read_corrections(path: StrPath, encoding: str | None = None) -> Iterator[Correction]:
     """A wrong row is always an error, since a correction that is skipped is a mistake that stays."""
-    with read_table(path, expect=_CORRECTION, min_columns=2, whole_files=False) as table:
+    with read_table(path, expect=_CORRECTION, min_columns=2, whole_files=False, encoding=encoding) as table:
         by_position = not table.has_header and (len(table.columns) == 4 or not table.sample(1))
         columns = range(4) if by_position else [table.column(name) for name in _CORRECTION]
         for row in table:

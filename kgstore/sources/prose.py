@@ -5,12 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from kgstore.sources import markdown
-from kgstore.sources.cleaning import unwrap
+from kgstore.io import markdown
+from kgstore.io.skips import Skips
+from kgstore.io.streams import Source, plain_name
 from kgstore.sources.records import Document
-from kgstore.sources.skips import Skips
-from kgstore.sources.streams import Source, plain_name
-from kgstore.sources.tables.opening import whole_text
+from kgstore.text.cleaning import unwrap
 
 _OPENING = 200  # characters in which an article names its subject
 _LONGEST_ARTICLE = 300_000  # characters; a longer file is a collection or a book, and is split
@@ -56,7 +55,7 @@ def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
 
 def _documents(source: Source, alone: bool) -> Iterator[Document]:
     if source.suffix in markdown.SUFFIXES:
-        title, text = markdown.prose(whole_text(source))
+        title, text = markdown.prose(source.text())
         title = title or _title_from_name(source, text)
         yield Document("article" if title else "text", text, title)
         return

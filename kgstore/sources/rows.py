@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source
+from kgstore.io.tables import read_texts
+from kgstore.io.tables.cells import cell_list, cell_text
+from kgstore.io.tables.objects import json_lines
 from kgstore.sources.records import Document, Link
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source
-from kgstore.sources.tables import read_texts
-from kgstore.sources.tables.cells import cell_list, cell_text
-from kgstore.sources.tables.objects import json_lines
 
 
 def _offset(value: Any) -> int:
@@ -77,8 +77,8 @@ def _listed_links(cell: Any) -> Any:
     return cell if isinstance(cell, list) else None
 
 
-def read_table_documents(path: Path, skips: Skips) -> Iterator[Document]:
-    table, columns = read_texts(path, skips=skips)
+def read_table_documents(path: Path, skips: Skips, encoding: str | None) -> Iterator[Document]:
+    table, columns = read_texts(path, skips=skips, encoding=encoding)
     with table:
         title, links, categories = table.find("title"), table.find("links"), table.find("categories")
         if columns == (title,):  # titles alone, such as headlines, are texts

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.errors import InputError, LimitError
+from kgstore.io import limits
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source, decode, is_binary
 from kgstore.paths import StrPath
-from kgstore.sources import limits
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source, decode, is_binary
 
 Vector = tuple[Literal["word", "entity"], str, NDArray[np.float32]]
 _Entries = Iterator[
@@ -84,7 +84,8 @@ def _check_dimensions(dimensions: int, source: Source) -> None:
 
 def _entries(source: Source) -> _Entries:
     head = source.head()
-    text = decode(head)
+    plain = head.decode("utf-8", "replace")  # a binary file has its header in ASCII
+    text = plain if _HEADER.match(plain) else decode(head)
     header = _HEADER.match(text)
     if not header:
         if is_binary(head):

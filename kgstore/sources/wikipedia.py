@@ -11,8 +11,8 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from kgstore.errors import KGStoreWarning, ResourceError, UsageError
+from kgstore.io.download import Checksum, Downloader
 from kgstore.paths import StrPath
-from kgstore.sources.download import Checksum, Downloader
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
 _ALGORITHMS = {64: "sha256", 40: "sha1", 32: "md5"}  # by the length of the digest

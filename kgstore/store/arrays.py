@@ -9,8 +9,7 @@ import marisa_trie
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.integer[Any]]
+from kgstore.linalg import Ints
 
 
 class Strings:
@@ -97,6 +96,14 @@ class Folder:
     def index(self, name: str) -> Index:
         trie = marisa_trie.Trie().mmap(str(self.path / f"{name}.trie"))
         return Index(trie, self.array(f"{name}.values"))
+
+
+def fill(target: NDArray[Any], blocks: Iterable[NDArray[Any]]) -> None:
+    """Write blocks of rows into an array, one after the other."""
+    done = 0
+    for block in blocks:
+        target[done : done + len(block)] = block
+        done += len(block)
 
 
 def row_starts(rows: Ints, count: int) -> Ints:

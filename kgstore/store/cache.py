@@ -40,7 +40,10 @@ def _ensure(folder: Path, derive: Callable[[Folder], None]) -> Folder:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(folder.name + ".lock")):
             if not _is_whole(folder):
-                shutil.rmtree(folder, ignore_errors=True)
+                for earlier in folder.parent.glob(
+                    folder.name.rpartition("-")[0] + "-*/"
+                ):  # by other code too
+                    shutil.rmtree(earlier, ignore_errors=True)
                 folder.mkdir()
                 derive(Folder(folder))
                 (folder / _MANIFEST).write_text(json.dumps(_listing(folder)))

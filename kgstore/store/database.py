@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.errors import DamagedStoreError, StoreError
+from kgstore.fingerprint import code_digest
 from kgstore.store.arrays import Folder
 from kgstore.store.cache import ArrayCache
 from kgstore.store.format import REVISIONS, VERSION_TABLE
@@ -26,10 +27,8 @@ _ALIAS = "kg"
 class Part:
     """Hot data, derived from the store once and memory-mapped ever after.
 
-    `derive` writes the files and `__init__` maps them. Raise `version` when the files change meaning.
+    `derive` writes the files and `__init__` maps them. They are derived again when its code changes.
     """
-
-    version: ClassVar[int] = 1
 
     @classmethod
     def derive(cls, db: "Database", folder: Folder) -> None:
@@ -86,6 +85,16 @@ def revision_of(connection: duckdb.DuckDBPyConnection, catalog: str, path: Path)
             "Upgrade kgstore."
         )
     return str(rows[0][0])
+
+
+def _first_column(result: duckdb.DuckDBPyConnection) -> Iterator[str]:
+    for batch in result.to_arrow_reader(1 << 16):
+        yield from batch.column(0).to_pylist()
+
+
+def texts_of(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[str]:
+    """Stream the one text column of a query, on a connection that may have temporary tables."""
+    yield from _first_column(connection.execute(query))
 
 
 def _find_store(connection: duckdb.DuckDBPyConnection) -> tuple[str, Path]:
@@ -184,15 +193,15 @@ class Database:
 
     def texts(self, sql: str, parameters: Parameters = None) -> Iterator[str]:
         """Stream the one text column of a result."""
-        for batch in self.batches(sql, parameters):
-            yield from batch.column(0).to_pylist()
+        with self._execute(sql, parameters, own=True) as cursor:
+            yield from _first_column(cursor)
 
     def part(self, kind: type[P]) -> P:
         self._check_open()
         if kind not in self._parts:
             with self._lock:
                 if kind not in self._parts:
-                    name = f"{kind.__name__.lower()}-{kind.version}"
+                    name = f"{kind.__module__}.{kind.__name__}-{code_digest(kind.__module__)}"
                     folder = self._cache.folder(name, lambda folder: kind.derive(self, folder))
                     self._parts[kind] = kind(self, folder)
         return cast(P, self._parts[kind])

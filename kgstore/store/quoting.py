@@ -12,6 +12,10 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def parquet(folder: Path, pattern: str) -> str:
-    """A table expression for the Parquet files in a folder, whose own name may look like a pattern."""
-    return f"read_parquet({literal(Path(glob.escape(str(folder))) / pattern)}, hive_partitioning = false)"
+def parquet(folder: Path, pattern: str, *, numbered: bool = False) -> str:
+    """A table expression for the Parquet files in a folder, whose own name may look like a pattern.
+
+    With `numbered`, it also has the columns `filename` and `file_row_number`.
+    """
+    files = literal(Path(glob.escape(str(folder))) / pattern)
+    return f"read_parquet({files}, hive_partitioning = false, filename = {numbered}, file_row_number = {numbered})"

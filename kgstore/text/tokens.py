@@ -29,6 +29,7 @@ _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _PLAIN_WORDS = re.compile(r"[a-z0-9]+(?: [a-z0-9]+)*")
 
 FUNCTION_WORDS = frozenset(word for line in word_list("function_words.txt") for word in line.split())
+DETERMINERS = frozenset({"a", "an", "the", "my", "your", "his", "its", "our", "their", "'s"})
 
 _stemmers = threading.local()  # a stemmer keeps state, so threads cannot share one
 
@@ -57,6 +58,10 @@ def words(text: str) -> list[str]:
     return TOKEN.findall(fold(text))
 
 
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in FUNCTION_WORDS]
+
+
 def tokenize(text: str) -> list[Token]:
     """The folded words of a text, with their offsets in it."""
     return [Token(fold(match[0]), *match.span()) for match in TOKEN.finditer(text)]
@@ -80,4 +85,4 @@ def stems(folded: Sequence[str]) -> list[str]:
 
 
 def content_stems(text: str) -> set[str]:
-    return set(stems([word for word in words(text) if word not in FUNCTION_WORDS]))
+    return set(stems(content_words(text)))

@@ -11,8 +11,7 @@ import pytest
 
 import kgstore
 from kgstore import InputError, KGStoreWarning, Label, Prediction, StoreError, UsageError
-from kgstore.query.classify import classifier as module
-from kgstore.query.classify import default, folding, saving
+from kgstore.query.classify import classifier as module, default, folding, saving
 from kgstore.query.classify.options import METHODS
 
 UNKNOWN = Prediction(None, 0.0, {})
@@ -187,7 +186,7 @@ def test_a_file_that_is_no_classifier_is_refused(kg, labels, tmp_path, monkeypat
             kg.load_classifier(data)
     with pytest.raises(InputError, match="Cannot read"):
         kg.load_classifier(tmp_path / "missing")
-    with pytest.raises(InputError, match="Cannot save"):
+    with pytest.raises(InputError, match="cannot be written"):
         kg.classifier(labels).save(tmp_path / "missing" / "model")
     monkeypatch.setattr(saving, "FORMAT", 0)
     with pytest.raises(InputError, match="newer kgstore"):

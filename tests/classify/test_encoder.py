@@ -1,6 +1,5 @@
 import json
 import shutil
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,30 +38,14 @@ def test_what_is_no_encoder_is_refused(encoder_folder, tmp_path):
 def test_a_hub_name_is_downloaded_or_explained(encoder_folder, monkeypatch):
     import huggingface_hub as hub
 
-    def offline(name, file):
+    def offline(name, **options):
         raise OSError("no route")
 
-    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda name, file: None)
-    monkeypatch.setattr(hub, "hf_hub_download", lambda name, file: str(encoder_folder / file))
+    monkeypatch.setattr(hub, "snapshot_download", lambda name, **options: str(encoder_folder))
     assert Encoder("someone/model").dimensions == 4
-    monkeypatch.setattr(hub, "hf_hub_download", offline)
+    monkeypatch.setattr(hub, "snapshot_download", offline)
     with pytest.raises(ResourceError, match="Cannot download the encoder someone/model: no route"):
         Encoder("someone/model")
-
-
-def test_a_mirror_may_lack_the_optional_files(encoder_folder, monkeypatch):
-    import huggingface_hub as hub
-
-    def mirror(name, file):
-        if (encoder_folder / file).exists():
-            return str(encoder_folder / file)
-        answer = OSError("Not Found")
-        answer.response = SimpleNamespace(status_code=404)
-        raise hub.errors.LocalEntryNotFoundError("cannot find the requested files") from answer
-
-    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda name, file: None)
-    monkeypatch.setattr(hub, "hf_hub_download", mirror)
-    assert Encoder("someone/model").dimensions == 4
 
 
 def test_only_unsure_texts_are_encoded(kg, encoder_folder, labels, monkeypatch):

@@ -5,9 +5,9 @@ import pytest
 
 from kgstore.query.classify import alignment
 from kgstore.query.classify.paper import bags_of
-from kgstore.query.classify.rocchio import bootstrap
+from kgstore.query.embeddings import space_of
 from kgstore.query.esa import Esa, cosine, densify
-from kgstore.query.vectors import space_of
+from kgstore.query.rocchio import bootstrap
 
 TEXT, LABEL = np.array([3.0, 4.0]), np.array([4.0, 3.0])
 SIMILARITY = np.array([[1.0, 0.9], [0.95, 0.2]])

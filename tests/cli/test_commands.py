@@ -41,7 +41,7 @@ def test_embed_writes_a_row_for_each_row(run, kg, tmp_path):
     (tmp_path / "in.csv").write_text("id;text\n007;ripe pears\n008;qqqq\n")
     for output in ("out.npy", "out.jsonl"):
         ran = run("embed", "--input", tmp_path / "in.csv", "--output", tmp_path / output)
-        assert (ran.exit_code, ran.stderr.startswith("Warning: 1 of 2")) == (0, True)
+        assert (ran.exit_code, "Warning: 1 of 2" in ran.stderr) == (0, True)
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy")[0], kg.embed(["ripe pears"])[0])
     assert (tmp_path / "out.jsonl").read_text().splitlines()[
         1
@@ -60,7 +60,7 @@ def test_eval_counts_an_unknown_pair_as_the_least_related(run, tmp_path):
         (["similar", "bananna"], 1, "Did you mean 'banana'"),
         (["similar", "pear", "--top", "0"], 2, "--top"),
         (["similar", "pear", "--store", "missing.duckdb"], 1, "no store at"),
-        (["embed"], 2, "Give texts or --input"),
+        (["embed", "pear", "-i", "x.csv"], 2, "Give texts or --input"),
         (["build", "missing.txt", "--store", "x.duckdb"], 1, "no file or folder missing.txt"),
         (["build", "--store", "x.duckdb"], 2, "nothing to build from"),
         (["cache", "--clear", "home"], 2, "must be one of"),

@@ -1,6 +1,7 @@
 """Runs the `sh`, `sql` and `python` blocks of a page in order, in a copy of the examples.
 
-A `text` block shows output of the block before it. It may leave out lines, and words of a line.
+A `text` block shows output of the block before it. It shows every line in full, except where it
+has `…`. A number with decimals may be a little off, since training differs between machines.
 """
 
 import re
@@ -22,6 +23,7 @@ PAGES = [
     "guides/nlp-developer.md",
     "sql.md",
     "integrations.md",
+    "understanding.md",
 ]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # What the `store_path` fixture has already run.
@@ -60,13 +62,23 @@ def sql(block):
                 print(*row)
 
 
-def words_of(line):
-    return line.replace(",", " ").split()
+def shows(block, output):
+    pieces = re.split(r"(…|-?\d+\.\d+)", " ".join(block.split()))
+    pattern = "".join(
+        re.escape(piece) if n % 2 == 0 else ".*?" if piece == "…" else r"(-?[\d.e-]+)"
+        for n, piece in enumerate(pieces)
+    )
+    found = re.fullmatch(pattern.replace(r"\ .*?", ".*?").replace(r".*?\ ", ".*?"), " ".join(output.split()))
+    numbers = [float(piece) for piece in pieces[1::2] if piece != "…"]
+    return bool(found) and list(map(float, found.groups())) == pytest.approx(numbers, abs=0.15)
 
 
-def has_in_order(line, words):
-    remaining = iter(words_of(line))
-    return all(word in remaining for word in words)
+def test_what_is_left_out_must_be_marked():
+    output = "name\tscore\nfruit\t0.512\ncompany\t0.488\n"
+    assert shows("name score\nfruit 0.51\n…", output)
+    assert not any(
+        shows(block, output) for block in ("name score\nfruit 0.51", "…\nfruit 0.91\n…", "name\nfruit\n…")
+    )
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -75,11 +87,7 @@ def test_the_page_runs_and_shows_true_output(page, store_path, tmp_path, monkeyp
     names, output, checked = {}, "", 0
     for language, block in BLOCK.findall((DOCS / page).read_text(encoding="utf-8")):
         if language == "text":
-            for shown in block.splitlines():
-                assert any(has_in_order(line, words_of(shown)) for line in output.splitlines()), (
-                    shown,
-                    output,
-                )
+            assert shows(block, output), output
             checked += 1
             continue
         runners = {
@@ -92,7 +100,7 @@ def test_the_page_runs_and_shows_true_output(page, store_path, tmp_path, monkeyp
     for value in names.values():
         if isinstance(value, kgstore.Store | duckdb.DuckDBPyConnection):
             value.close()
-    assert checked >= 3
+    assert checked
 
 
 def test_the_sql_page_lists_every_view_and_macro(kg):

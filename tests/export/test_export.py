@@ -10,8 +10,8 @@ import rdflib
 from gensim.models import KeyedVectors
 
 import kgstore
+from kgstore.io.skips import Skips
 from kgstore.sources.isa import read_isa
-from kgstore.sources.skips import Skips
 
 AWKWARD = 'AT&T <"Labs">\\'
 

@@ -138,12 +138,12 @@ def test_a_full_disk_leaves_the_old_store_and_the_build_resumes(
     before = old.read_bytes()
     with monkeypatch.context() as patch, pytest.raises(kgstore.BuildError, match="disk is full"):
         if stage == "publish":
-            patch.setattr("kgstore.pipeline.publish.load_table", full)
+            patch.setattr("kgstore.pipeline.publish._load_table", full)
         else:
             patch.setattr(
                 runner,
                 "STAGES",
-                [replace(s, run=full, version=-1) if s.name == stage else s for s in runner.STAGES],
+                [replace(s, run=full) if s.name == stage else s for s in runner.STAGES],
             )
         kgstore.build(articles, old, force=True, **QUICK)
     assert old.read_bytes() == before
@@ -179,3 +179,18 @@ def test_broken_records_are_counted_or_stop_a_strict_build(tmp_path, run):
     lenient = run(*arguments).stderr
     for said in ("Expect roughly", "1 documents, 1 repeats, 1 skipped", "line 2", "Skipped 1 records"):
         assert said in lenient
+
+
+def test_the_named_encoding_reaches_every_kind_of_input(build_store, write):
+    files = {
+        "catalogue": "name,category\nŁyżka,spoon\n",
+        "isa": "instance,concept\nŻubr,animal\n",
+        "aliases": "alias,term\nŁoś,Żubr\n",
+    }
+    paths = {name: write(f"{name}.csv", text.encode("cp1250")) for name, text in files.items()}
+    with kgstore.open(build_store(**paths, encoding="cp1250")) as kg:
+        assert [kg.concepts(term)[0].name for term in ("Łyżka", "Żubr", "Łoś")] == [
+            "spoon",
+            "animal",
+            "animal",
+        ]

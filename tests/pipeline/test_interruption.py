@@ -129,10 +129,10 @@ def test_a_tasks_error_comes_back_as_it_was_raised():
 def test_two_first_queries_build_one_starter(articles, tmp_path):
     # The example articles stand in for WordNet and the excerpt, which take minutes.
     script = (
-        "import functools, importlib, sys; from kgstore.api import starter; from kgstore.cli.app import main\n"
+        "import sys; from kgstore import resources; from kgstore.api import starter\n"
+        "from kgstore.cli.app import main\n"
         f"starter.wikipedia_excerpt = lambda: {str(articles)!r}\n"
-        "module = importlib.import_module('kgstore.api.build')\n"
-        "module.build = functools.partial(module.build, wordnet=False, workers=1)\n"
+        "resources.wordnet, starter.cores = lambda: None, lambda: 1\n"
         "main(['concepts', sys.argv[1]])"
     )
     environment = os.environ | {"KGSTORE_DATA": str(tmp_path)}

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import kgstore
+from kgstore.query.embeddings import Crx
 from kgstore.query.entities import Entities
 from kgstore.query.esa import Bag, Esa, densify
 from kgstore.query.links import Links
-from kgstore.query.vectors import Crx
 from kgstore.text.tokens import stems
 
 
@@ -78,11 +78,15 @@ def test_similar_gives_entities_for_a_name_and_words_for_a_word(kg):
 
 def test_ccx_favours_what_a_text_ties_to_the_query_over_its_peers(kg):
     scores = {found.key: found.score for found in kg.similar("Google", model="ccx", top=100)}
-    share = {
-        key: scores[key] / kg.relatedness("Google", key, method="ccx") for key in ("Larry Page", "Toyota")
-    }
-    assert share["Larry Page"] == pytest.approx(1, abs=1e-3)  # however seldom he is mentioned
-    assert share["Toyota"] <= 0.85 * 0.85 + 1e-3  # another company, which Google's text does not name
+    # However seldom he is mentioned, he is not discounted.
+    assert scores["Larry Page"] == pytest.approx(
+        kg.relatedness("Google", "Larry Page", method="ccx"), abs=1e-3
+    )
+    # Toyota is another company, which Google's text does not name. It is as near by the cosine, and ranks lower.
+    assert kg.relatedness("Google", "Toyota", method="ccx") > 0.9 * kg.relatedness(
+        "Google", "Larry Page", method="ccx"
+    )
+    assert scores["Toyota"] < 0.8 * scores["Larry Page"]
 
 
 def test_unknown_things_are_errors_with_near_matches(kg):

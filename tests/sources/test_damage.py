@@ -11,16 +11,17 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import zstandard
+from backports import zstd
 
 from kgstore.errors import KGStoreError, LimitError
-from kgstore.sources import limits, lists
+from kgstore.io import limits
+from kgstore.io.skips import Skips
+from kgstore.sources import lists
 from kgstore.sources.catalogue import CatalogueColumns
-from kgstore.sources.cleaning import strip_boilerplate
 from kgstore.sources.documents import plan, read
 from kgstore.sources.isa import read_isa
-from kgstore.sources.skips import Skips
 from kgstore.sources.vectors import read_vectors
+from kgstore.text.cleaning import strip_boilerplate
 
 ROUNDS = 60
 CSV = b'name,category,text,count\nfox,A > B,"sly, ""red""\nfox",12\nwolf,B,grey,3\n'
@@ -50,7 +51,7 @@ TABLES = {
     "t.csv.gz": gzip.compress(CSV, mtime=0),
     "t.csv.bz2": bz2.compress(CSV),
     "t.csv.xz": lzma.compress(CSV),
-    "t.csv.zst": zstandard.compress(CSV),
+    "t.csv.zst": zstd.compress(CSV),
     "t.jsonl": JSON + b"\n" + JSON,
     "t.json": b"[" + JSON + b"," + JSON + b"]",
     "map.json": b'{"columns": ["name", "text"], "data": [["fox", "sly"]], "x": {"0": 1}}',
@@ -146,7 +147,7 @@ def test_a_damaged_wordnet(write, tmp_path):
         ("wn.xml", "<LexicalResource>" + "<a>" * 300, "nested deeper"),
         ("t.ttl", "# a\n" * 9000, "read whole"),
         ("t.txt.bz2", bz2.compress(b"a\n" * 100_000), "unpacks to more"),
-        ("t.txt.zst", zstandard.compress(b"a\n" * 100_000), "unpacks to more"),
+        ("t.txt.zst", zstd.compress(b"a\n" * 100_000), "unpacks to more"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -5,11 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from kgstore.errors import InputError
+from kgstore.io.skips import Skips
 from kgstore.sources.catalogue import CatalogueColumns
-from kgstore.sources.cleaning import strip_boilerplate
 from kgstore.sources.documents import plan
 from kgstore.sources.records import Document, Link, Name
-from kgstore.sources.skips import Skips
+from kgstore.text.cleaning import strip_boilerplate
 
 RECORD = {
     "title": "Fox",

@@ -6,9 +6,9 @@ from xml.sax.saxutils import escape
 import pytest
 
 from kgstore.errors import InputError, LimitError
+from kgstore.io.skips import Skips
 from kgstore.sources.documents import plan, read
 from kgstore.sources.records import Document, Link
-from kgstore.sources.skips import Skips
 from kgstore.sources.wiki.dump import spans
 
 HEAD = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">

@@ -1,8 +1,8 @@
 import pytest
 
 from kgstore.errors import InputError
+from kgstore.io.skips import Skips
 from kgstore.sources import isa
-from kgstore.sources.skips import Skips
 
 
 def edges(path, skips=None):

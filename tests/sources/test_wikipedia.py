@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from kgstore.errors import KGStoreWarning, ResourceError, UsageError
-from kgstore.sources.download import Downloader
+from kgstore.io.download import Downloader
 from kgstore.sources.wikipedia import download
 
 EXPORTS = "/other/mediawiki_content_current/simplewiki/"

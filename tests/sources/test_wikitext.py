@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from kgstore.sources.wiki.site import Site
 from kgstore.sources.wiki.wikitext import parse

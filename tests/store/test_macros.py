@@ -95,7 +95,9 @@ def test_similar(kg, options):
 @pytest.mark.parametrize("model", ["crx", "ccx"])
 def test_vector_relatedness(kg, model):
     query = f"SELECT concept, vector_relatedness(concept, 'Google', model := '{model}') FROM {ASKED}"
-    for subject, score in kg.db.rows(query, {"subjects": SUBJECTS}):
+    rows = kg.db.rows(query, {"subjects": SUBJECTS})
+    assert sum(score is not None for _, score in rows) >= 5
+    for subject, score in rows:
         expected = python_answer(lambda text: [kg.relatedness(text, "Google", method=model)], subject)
         assert [score] == pytest.approx(expected or [None], abs=1e-3), subject
 

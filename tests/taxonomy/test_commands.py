@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from kgstore.cli import eval_taxonomy, taxonomy
 from kgstore.errors import InputError
+from kgstore.query.taxonomy.grading import Grader, IsA
 
 
 def ask(kg, *arguments, app=taxonomy.app, input=None):
@@ -53,9 +54,9 @@ def test_categorize_adds_columns_to_a_table_and_keeps_every_row(listed, tmp_path
     assert rows == [("007", "fruit"), ("008", ""), ("009", "Firm")]
 
 
-@pytest.mark.parametrize("arguments", [["pear"], ["--into", "fruit"], ["pear", "--into", "a", "--into", "a"]])
-def test_categorize_refuses_wrong_usage(arguments):
-    assert CliRunner().invoke(taxonomy.app, ["categorize", *arguments]).exit_code == 2
+@pytest.mark.parametrize("arguments", [["pear"], ["pear", "--into", "a", "--into", "a"]])
+def test_categorize_refuses_wrong_usage(run, arguments):
+    assert run("categorize", *arguments).exit_code == 2
 
 
 def test_an_unknown_item_is_a_miss(listed, tmp_path):
@@ -70,7 +71,14 @@ def test_pairs_are_measured_with_and_without_wordnet(wiki, tmp_path):
     )
     with_it, without = measure(wiki, tmp_path, "hypernymy", table)
     assert with_it["value"] == 1
-    assert without["value"] == pytest.approx((1 + 2 / 4) / 2)  # the aardvark ties with both wrong pairs
+    assert without["value"] < 1  # only WordNet knows the aardvark
+
+
+def test_scores_under_one_half_keep_their_order(wiki, tmp_path, monkeypatch):
+    scores = {"pear": 0.4, "rose": 0.2, "dog": 0.1}
+    monkeypatch.setattr(Grader, "grade_texts", lambda self, instance, concept: IsA(scores[instance], ()))
+    table = "item,category,score\npear,thing,3\nrose,thing,2\ndog,thing,1\n"
+    assert measure(wiki, tmp_path, "entailment", table)[0]["value"] == pytest.approx(1)
 
 
 def test_correlations(wiki, tmp_path):

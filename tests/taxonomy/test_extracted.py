@@ -3,7 +3,7 @@
 import pytest
 
 from kgstore.pipeline.senses.concepts import Concepts, Word
-from kgstore.store.invariants.taxonomy import INVARIANTS
+from kgstore.store.invariants import INVARIANTS
 
 
 def keys(ranking):

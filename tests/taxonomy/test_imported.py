@@ -8,8 +8,8 @@ import pytest
 
 import kgstore
 from kgstore.errors import InputError, KGStoreWarning, UnknownTermError, UsageError
-from kgstore.pipeline import senses
-from kgstore.store.invariants.taxonomy import INVARIANTS
+from kgstore.pipeline.senses import stage as senses
+from kgstore.store.invariants import INVARIANTS
 
 
 @pytest.fixture(scope="module")

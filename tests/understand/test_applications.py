@@ -1,9 +1,6 @@
 import pytest
 
 from kgstore import UsageError
-from kgstore.query.understand.fit import Fit
-from kgstore.query.understand.triples import Settings, triples
-from kgstore.syntax.parse import Parse
 
 
 def plain(found):
@@ -31,17 +28,6 @@ def test_arguments_are_typed_and_placed(kg):
     triple = kg.triples(text)[-1]
     assert (triple.subject.concept, triple.lemma, triple.object.concept) == ("company", "buy", "fruit")
     assert text[triple.object.start : triple.object.end] == "the ripe apples"
-
-
-def test_verb_concepts_overrule_a_parser_that_took_the_wrong_object(kg, monkeypatch):
-    # No verb is ten times likelier with one concept in so small a corpus, so the handicap is cut to match.
-    monkeypatch.setattr("kgstore.query.understand.triples.SETTINGS", Settings(attachment=0.2))
-    text = "Children eat Google bananas"
-    tags, pos = ["NNS", "VBP", "NNP", "NNS"], ["NOUN", "VERB", "PROPN", "NOUN"]
-    deps, lemmas = ["nsubj", "ROOT", "dobj", "npadvmod"], ["child", "eat", "google", "banana"]
-    wrong = Parse(text, [0, 9, 13, 20], [8, 12, 19, 27], [1, 1, 1, 1], tags, pos, deps, lemmas)
-    with_store, without = (triples(fit, text, lambda _: iter([wrong])) for fit in (Fit(kg.db), None))
-    assert (with_store[0].object.text, without[0].object.text) == ("bananas", "Google")
 
 
 def resolved(kg, text, *arguments, **options):

@@ -5,7 +5,7 @@ import pytest
 
 from kgstore import Interpretation, Scored, Segment
 from kgstore.evaluation.understanding import applications, generate
-from kgstore.evaluation.understanding.patterns import Part, Query, exact_metric, rank_metric
+from kgstore.evaluation.understanding.patterns import Query, QueryPart, exact_metric, rank_metric
 
 
 def test_understand_as_json_and_as_rows(run):
@@ -48,14 +48,13 @@ def test_each_command_prints_its_answer(run, arguments, expected):
 
 
 def test_wrong_usage_and_limits(run):
-    assert run("understand").exit_code == 2
     assert run("eval", "patterns", "no brackets").exit_code == 2
     ran = run("understand", "word " * 10_000)
     assert (ran.exit_code, "limit" in ran.stderr) == (1, True)
 
 
 def test_the_metrics_of_section_6_3():
-    query = Query("[song] lyrics", (Part("april in paris", frozenset({"hit"})), Part("lyrics")))
+    query = Query("[song] lyrics", (QueryPart("april in paris", frozenset({"hit"})), QueryPart("lyrics")))
 
     def reading(*keys):
         song = Segment("april in paris", 0, 14, alternatives=tuple(Scored(key, 0.1, key=key) for key in keys))

@@ -1,6 +1,6 @@
 import pytest
 
-from kgstore.api.understanding import parse_function
+from kgstore.api.parsing import parse_function
 from kgstore.syntax.roles import relations
 
 

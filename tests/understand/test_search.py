@@ -2,8 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from kgstore.query.understand.pairs import PairTable, digest, sql_digest
 from kgstore.query.understand.search import best_paths

@@ -3,13 +3,13 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
+import kgstore
 from kgstore import LimitError, UnknownTermError, UsageError
 from kgstore.query.understand.lattice import lattice_of
 from kgstore.query.understand.methods import MODELS
-from kgstore.query.understand.scoring import Scorer
+from kgstore.query.understand.scoring import SenseScorer
 from kgstore.text.tokens import tokenize
 
 WORDS = [
@@ -66,7 +66,7 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
 @settings(max_examples=60)
 @given(queries, st.sampled_from(list(MODELS)))
 def test_the_fast_search_agrees_with_brute_force(kg, query, method):
-    scorer = Scorer(kg.db)
+    scorer = SenseScorer(kg.db)
     lattice = lattice_of(scorer.inventory, query, tokenize(query))
     scores = scorer.scores(lattice, MODELS[method])
 
@@ -192,7 +192,7 @@ def test_wrong_arguments_are_refused(kg):
     with pytest.raises(UsageError, match="combined"):
         kg.understand("apple", method="best")
     with pytest.raises(UsageError, match="one string"):
-        kg.understand(["apple"])
+        kg.chunk(["apple"])
     with pytest.raises(UnknownTermError):
         kg.disambiguate("An apple.", "qzx")
 
@@ -201,3 +201,12 @@ def test_threads_get_the_same_answers(kg):
     texts = [" ".join(pair) for pair in itertools.combinations(WORDS, 2)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(kg.understand, texts)) == list(map(kg.understand, texts))
+
+
+def test_a_column_gives_a_list_and_a_stream_is_read_lazily(kg):
+    import pandas as pd
+
+    with pytest.warns(kgstore.KGStoreWarning, match="Text 3 has no reading"):
+        found = kg.understand(pd.Series(["pear", None, "a " * 6000]))
+    assert list(map(str, found)) == ["pear [fruit]", "", ""]
+    assert str(next(kg.understand(itertools.cycle(["pear"])))) == "pear [fruit]"

@@ -4,18 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
+from kgstore.api.parsing import parse_function
 from kgstore.api.store import Store
-from kgstore.api.understanding import SPACY_MODEL, parse_function
+from kgstore.choices import SPACY_MODEL
 from kgstore.errors import UsageError
 from kgstore.evaluation.metrics import spearman
-from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean, read_columns
+from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean
 from kgstore.paths import StrPath
 from kgstore.query.lexicon import Lexicon
-from kgstore.query.understand.coref import coreferences
-from kgstore.query.understand.fit import Fit
+from kgstore.query.sentences.coref import coreferences
+from kgstore.query.sentences.parsed import ParseFunction
+from kgstore.query.sentences.preferences import Preferences
+from kgstore.query.sentences.triples import triples as find_triples
 from kgstore.query.understand.interpretation import Segment
-from kgstore.query.understand.parsed import ParseFunction
-from kgstore.query.understand.triples import triples as find_triples
+from kgstore.sources.labelled import read_answers
 from kgstore.syntax.parse import Parse
 from kgstore.text.tokens import normalize, words
 
@@ -26,12 +28,13 @@ _BE = frozenset({"be", "is", "are", "was", "were", "been", "being", "am"})
 
 def preferences(kg: Store, path: StrPath) -> Iterator[Result]:
     """Spearman's correlation with how plausible people find a noun as a verb's subject or object."""
-    rows = read_columns(path, "relation", "head", "dependent", "score", numbers=("score",))
-    fit, lexicon = Fit(kg.db), kg.db.part(Lexicon)
+    rows = read_answers(path, "relation", "head", "dependent", "score")
+    fit, lexicon = Preferences(kg.db), kg.db.part(Lexicon)
     for relation, role in _ROLES.items():
         pairs = [
-            (Segment(noun, 0, len(noun), term=lexicon.term(noun)), normalize(verb), float(score))
-            for name, verb, noun, score in rows
+            (Segment(noun, 0, len(noun), term=lexicon.term(noun)), normalize(verb), row.number("score"))
+            for row in rows
+            for name, verb, noun in [row.texts("relation", "head", "dependent")]
             if name == relation
         ]
         methods = {
@@ -96,12 +99,11 @@ def match(gold: Sequence[Extraction], found: Sequence[Extraction]) -> tuple[floa
 def triples(kg: Store, path: StrPath, spacy_model: StrPath = SPACY_MODEL) -> Iterator[Result]:
     """Word-level precision, recall and F1 against gold extractions, in the manner of CaRB."""
     gold: dict[str, list[Extraction]] = defaultdict(list)
-    for sentence, relation, first, second, more in read_columns(
-        path, "sentence", "relation", "arg1", "arg2", optional=("more_args",)
-    ):
+    for row in read_answers(path, "sentence", "relation", "arg1", "arg2", optional=("more_args",)):
+        sentence, relation, first, second, more = row.cells.values()
         gold[sentence].append((relation, first, f"{second} {more}"))
     parse = _parsing_once(spacy_model)
-    for method, fit in (("with the store", Fit(kg.db)), (WITHOUT_STORE, None)):
+    for method, fit in (("with the store", Preferences(kg.db)), (WITHOUT_STORE, None)):
         found = [
             [
                 (t.verb, t.subject.text, t.object.text if t.object else "")
@@ -119,11 +121,12 @@ def triples(kg: Store, path: StrPath, spacy_model: StrPath = SPACY_MODEL) -> Ite
 
 def coref(kg: Store, path: StrPath, spacy_model: StrPath = SPACY_MODEL) -> Iterator[Result]:
     """Accuracy in choosing between two candidates for a pronoun. `answer` is A or B."""
-    rows = read_columns(path, "sentence", "pronoun", "candidate_a", "candidate_b", "answer")
+    rows = read_answers(path, "sentence", "pronoun", "candidate_a", "candidate_b", "answer")
     parse = _parsing_once(spacy_model)
-    for method, fit in (("with the store", Fit(kg.db)), (WITHOUT_STORE, None)):
+    for method, fit in (("with the store", Preferences(kg.db)), (WITHOUT_STORE, None)):
         answers: list[str | None] = []
-        for sentence, pronoun, first, second, _ in rows:
+        for row in rows:
+            sentence, pronoun, first, second, _ = row.cells.values()
             try:
                 chosen = coreferences(fit, sentence, parse, pronoun, [first, second])[0].antecedent.text
             except UsageError:  # the row's words are not in its sentence
@@ -134,7 +137,7 @@ def coref(kg: Store, path: StrPath, spacy_model: StrPath = SPACY_MODEL) -> Itera
                     if normalize(first) in normalize(chosen) and normalize(chosen) != normalize(second)
                     else "B"
                 )
-        right = [answer == row[4].upper() for answer, row in zip(answers, rows, strict=True)]
+        right = [answer == row.cells["answer"].upper() for answer, row in zip(answers, rows, strict=True)]
         yield Result(
             "all", method, "accuracy", mean(right), len(rows), mean(answer is not None for answer in answers)
         )

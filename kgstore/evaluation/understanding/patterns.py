@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from kgstore.api.store import Store
+from kgstore.choices import UnderstandMethod
 from kgstore.errors import UsageError, check_positive
 from kgstore.evaluation.understanding.result import Result, mean
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.understand.interpretation import Interpretation
-from kgstore.query.understand.methods import MODELS, Method
+from kgstore.query.understand.methods import MODELS
 from kgstore.text.tokens import normalize
 
 # The twelve that the thesis names, and three more.
@@ -24,7 +25,7 @@ _SLOT = re.compile(r"\[([^\[\]]+)\]")
 
 
 @dataclass(frozen=True)
-class Part:
+class QueryPart:
     """One segment of a generated query. The pattern's own words have no senses to get right."""
 
     text: str
@@ -35,7 +36,7 @@ class Part:
 @dataclass(frozen=True)
 class Query:
     pattern: str
-    parts: tuple[Part, ...]
+    parts: tuple[QueryPart, ...]
 
     @property
     def text(self) -> str:
@@ -55,7 +56,7 @@ class Query:
         }
 
 
-def _sample(kg: Store, concept: str, count: int, chance: random.Random) -> list[Part]:
+def _sample(kg: Store, concept: str, count: int, chance: random.Random) -> list[QueryPart]:
     """Instances drawn by P(instance | concept), without replacement. Those of narrower concepts come last."""
     lexicon = kg.db.part(Lexicon)
     rows = kg.db.rows(
@@ -70,7 +71,8 @@ def _sample(kg: Store, concept: str, count: int, chance: random.Random) -> list[
     )
     drawn = sorted(rows, key=lambda row: (not row[3], chance.expovariate(max(row[4], 1e-12))))[:count]
     return [
-        Part(term.replace(" 's", "'s"), frozenset(keys), ambiguous) for term, keys, ambiguous, _, _ in drawn
+        QueryPart(term.replace(" 's", "'s"), frozenset(keys), ambiguous)
+        for term, keys, ambiguous, _, _ in drawn
     ]
 
 
@@ -84,7 +86,7 @@ def generate(kg: Store, pattern: str, count: int = 100, seed: int = 0) -> list[Q
         )
     chance = random.Random(f"{seed} {pattern}")
     columns = [
-        _sample(kg, piece, count, chance) if place % 2 else [Part(piece.strip())] * count
+        _sample(kg, piece, count, chance) if place % 2 else [QueryPart(piece.strip())] * count
         for place, piece in enumerate(pieces)
         if place % 2 or normalize(piece)
     ]
@@ -114,7 +116,7 @@ def rank_metric(query: Query, reading: Interpretation) -> float:
 
 
 def patterns(
-    kg: Store, by_pattern: Mapping[str, list[Query]], methods: Sequence[Method] = ()
+    kg: Store, by_pattern: Mapping[str, list[Query]], methods: Sequence[UnderstandMethod] = ()
 ) -> Iterator[Result]:
     """Both metrics for all queries and for the ambiguous ones, and for the first method, for each pattern."""
     queries = [query for made in by_pattern.values() for query in made]

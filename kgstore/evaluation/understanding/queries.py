@@ -5,20 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from kgstore.api.store import Store
-from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean, read_columns
+from kgstore.choices import UnderstandMethod
+from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean
 from kgstore.paths import StrPath
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.understand.interpretation import Segment
-from kgstore.query.understand.methods import MODELS, Method
+from kgstore.query.understand.methods import MODELS
+from kgstore.sources.labelled import read_answers
 from kgstore.text.titles import title_key
 from kgstore.text.tokens import FUNCTION_WORDS, normalize, words
 
 Boundaries = frozenset[int]
 
 
-def contrast(kg: Store, path: StrPath, methods: Sequence[Method] = ()) -> Iterator[Result]:
+def contrast(kg: Store, path: StrPath, methods: Sequence[UnderstandMethod] = ()) -> Iterator[Result]:
     """Right means that `term` is one segment of `query`, and a word of its concept is in `accepted`."""
-    rows = read_columns(path, "query", "term", "accepted")
+    rows = [row.cells.values() for row in read_answers(path, "query", "term", "accepted")]
     for method in methods or MODELS:
         right = [
             any(
@@ -34,8 +36,8 @@ def contrast(kg: Store, path: StrPath, methods: Sequence[Method] = ()) -> Iterat
 def read_segmentations(path: StrPath) -> dict[str, list[list[str]]]:
     """Each query with its top-voted segmentations."""
     votes: dict[str, list[tuple[float, list[str]]]] = defaultdict(list)
-    for query, segments, count in read_columns(path, "query", "segmentation", "votes", numbers=("votes",)):
-        votes[query].append((float(count), segments.split("|")))
+    for row in read_answers(path, "query", "segmentation", "votes"):
+        votes[row.cells["query"]].append((row.number("votes"), row.cells["segmentation"].split("|")))
     return {query: [parts for n, parts in each if n == max(each)[0]] for query, each in votes.items()}
 
 
@@ -65,7 +67,9 @@ def _longest_match(kg: Store, query: str) -> Boundaries:
     return boundaries(query.split()) - inside
 
 
-def segmentation(kg: Store, path: StrPath, methods: Sequence[Method] = ("combined",)) -> Iterator[Result]:
+def segmentation(
+    kg: Store, path: StrPath, methods: Sequence[UnderstandMethod] = ("combined",)
+) -> Iterator[Result]:
     """Query accuracy: the segments equal a top-voted segmentation. Every second query is reported apart."""
     gold = {query: set(map(boundaries, best)) for query, best in read_segmentations(path).items()}
     found: dict[str, list[Boundaries]] = {
@@ -86,7 +90,10 @@ def set_f1(gold: set[str], found: set[str]) -> float:
 
 
 def linking(
-    kg: Store, path: StrPath, methods: Sequence[Method] = ("combined", "frequent"), split: str | None = None
+    kg: Store,
+    path: StrPath,
+    methods: Sequence[UnderstandMethod] = ("combined", "frequent"),
+    split: str | None = None,
 ) -> Iterator[Result]:
     """The mean F1 of each query's set of Wikipedia titles. Rows with a rank above 0 are not gold."""
     titles = dict(
@@ -100,7 +107,8 @@ def linking(
         return str(titles.get(title_key(title), title_key(title)))
 
     gold: dict[str, set[str]] = {}
-    for query, entity, rank, part in read_columns(path, "query", "entity", optional=("rank", "split")):
+    for row in read_answers(path, "query", "entity", optional=("rank", "split")):
+        query, entity, rank, part = row.cells.values()
         if split in (None, part):
             gold.setdefault(query, set()).update([resolved(entity)] if entity and rank in ("", "0") else [])
     coverage = mean(title in titles for each in gold.values() for title in each)

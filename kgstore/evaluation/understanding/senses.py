@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kgstore.api.store import Store
+from kgstore.choices import UnderstandMethod
 from kgstore.errors import UnknownTermError
-from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean, read_columns
+from kgstore.evaluation.understanding.result import WITHOUT_STORE, Result, mean
+from kgstore.linalg import Floats, unit
 from kgstore.paths import StrPath
-from kgstore.query.understand.inventory import ENTITY_VECTOR, Inventory
-from kgstore.query.understand.methods import Method
-from kgstore.query.understand.space import Space
-from kgstore.query.vectors import unit
-from kgstore.store.arrays import Floats
+from kgstore.query.understand.directions import Directions
+from kgstore.query.understand.inventory import Inventory
+from kgstore.query.understand.scoring import VECTORS
+from kgstore.sources.labelled import read_answers
 from kgstore.text.titles import split_title, title_key
 from kgstore.text.tokens import normalize, words
 
@@ -25,13 +26,17 @@ _ARTICLE = """
 
 def _meanings(kg: Store, term: str) -> list[tuple[str, str, Floats]]:
     """The key, the entity and the direction of each thing that `disambiguate` can take a term for."""
-    inventory, space = kg.db.part(Inventory), kg.db.part(Space)
+    inventory, space = kg.db.part(Inventory), kg.db.part(Directions)
     form = inventory.form(term)
-    labels = {row: inventory.label(row) for row in range(form.low, form.high)}
+    found = {row: inventory.candidate(row) for row in range(form.low, form.high)}
     return [
-        (sense or entity, entity, unit(np.dot([1, 0.5], space.take(inventory.keys[row, ENTITY_VECTOR:]))))
-        for row, (kind, _, _, sense, entity, _, _) in labels.items()
-        if kind == "term"
+        (
+            one.sense or one.entity,
+            one.entity,
+            unit(np.dot([1, 0.5], space.take(inventory.keys[row, VECTORS]))),
+        )
+        for row, one in found.items()
+        if one.kind == "term"
     ]
 
 
@@ -40,13 +45,13 @@ def _direction(kg: Store, title: str, article: str | None, term: str) -> Floats:
     name, qualifier = split_title(title)
     others = [word for word in words(title) if word != term]
     direction = unit(
-        kg.db.part(Space).take([0, *(kg.db.part(Inventory).form(w).vector for w in others)]).sum(axis=0)
+        kg.db.part(Directions).take([0, *(kg.db.part(Inventory).form(w).vector for w in others)]).sum(axis=0)
     )
     meanings = _meanings(kg, normalize(name))
     named = [vector for _, entity, vector in meanings if entity == article]
     if not qualifier:  # a bare title is its name's main meaning
         named += [vector for _, _, vector in meanings[:1]]
-    return unit(direction + named[0]) if named else direction
+    return np.asarray(unit(direction + named[0]) if named else direction)
 
 
 def title_map(kg: Store, word: str, titles: Sequence[str]) -> dict[str, str]:
@@ -68,7 +73,7 @@ def title_map(kg: Store, word: str, titles: Sequence[str]) -> dict[str, str]:
 
 
 def _answers(
-    kg: Store, word: str, place: int, sentence: str, titles: dict[str, str], method: Method
+    kg: Store, word: str, place: int, sentence: str, titles: dict[str, str], method: UnderstandMethod
 ) -> tuple[str | None, str | None]:
     """The likeliest of the titles, and the title of the sense that was chosen among all of the store's."""
     offset = len(" ".join(sentence.split(" ")[:place])) + (place > 0)
@@ -87,19 +92,20 @@ def _answers(
 
 
 def disambiguation(
-    kg: Store, path: StrPath, methods: Sequence[Method] = ("combined", "frequent")
+    kg: Store, path: StrPath, methods: Sequence[UnderstandMethod] = ("combined", "frequent")
 ) -> Iterator[Result]:
     """Accuracy over all rows. The file's titles for a word are its inventory, as is usual in this task."""
-    rows = read_columns(path, "word", "sense", "token_index", "sentence", numbers=("token_index",))
+    rows = [
+        (row.cells["word"], row.cells["sense"], int(row.number("token_index")), row.cells["sentence"])
+        for row in read_answers(path, "word", "sense", "token_index", "sentence")
+    ]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for word, sense, _, _ in rows:
         counts[word][sense] += 1
     maps = {word: title_map(kg, word, sorted(senses)) for word, senses in counts.items()}
     coverage = mean(sense in maps[word].values() for word, sense, _, _ in rows)
     for method in methods:
-        answers = [
-            _answers(kg, word, int(float(place)), text, maps[word], method) for word, _, place, text in rows
-        ]
+        answers = [_answers(kg, word, place, text, maps[word], method) for word, _, place, text in rows]
         closed, free = (
             [answer[n] == row[1] for answer, row in zip(answers, rows, strict=True)] for n in (0, 1)
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class CooccurSettings:
     # Which of the ways to know a mention's sense are used. See `mentions.label_mentions`.
     ways: tuple[str, ...] = ("link", "own", "repeat", "alias", "context", "rule", "sole", "topic")
     piece: int = 24  # mentions; a longer sentence is a list, and its pairs would grow with the square
@@ -17,4 +17,4 @@ class Settings:
     rarest_share: float = 1 / 8000  # of an owner's contexts, which bounds its rows
 
 
-SETTINGS = Settings()
+SETTINGS = CooccurSettings()

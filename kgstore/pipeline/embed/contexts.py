@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from kgstore.pipeline.embed.settings import Settings
+from kgstore.pipeline.embed.settings import EmbedSettings
 from kgstore.pipeline.shards import read_rows, shard_number, write_rows
 from kgstore.store.arrays import Folder
 from kgstore.text.tokens import words
@@ -55,7 +55,7 @@ def _interleaved(tokens: list[str], own: str, interval: int) -> list[str]:
 
 
 def _crx_lines(
-    sentences: Sequence[Any], own: str | None, settings: Settings
+    sentences: Sequence[Any], own: str | None, settings: EmbedSettings
 ) -> Iterator[tuple[list[str], list[str]]]:
     plain: list[str] = []
     linked: list[str] = []
@@ -72,7 +72,7 @@ def _crx_lines(
             plain, linked, met = [], [], set()
 
 
-def _ccx_line(sentences: Sequence[Any], own: str | None, flags: Any, settings: Settings) -> list[str]:
+def _ccx_line(sentences: Sequence[Any], own: str | None, flags: Any, settings: EmbedSettings) -> list[str]:
     """The entities in reading order, leaving out the repeats that would fill a window with one of them."""
     tokens: list[str] = []
     for _, _, _, mentions in sentences:
@@ -103,7 +103,7 @@ def _write(lines: Sequence[list[str]], out: Path, name: str) -> None:
     write_rows(out / f"{name}.parquet", _COUNTS, list(counts.items()))
 
 
-def write_contexts(shard: Path, out: Path, settings: Settings) -> None:
+def write_contexts(shard: Path, out: Path, settings: EmbedSettings) -> None:
     """Writes `words-N`, `linked-N` and `ccx-N`, each as text and as token counts."""
     flags, names = Folder(out).array("flags").data, Folder(out).strings("names")
     plain, linked, ccx = [], [], []

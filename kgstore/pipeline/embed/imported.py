@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kgstore.linalg import Floats
 from kgstore.pipeline.embed.contexts import ENTITY, JOINER
 from kgstore.pipeline.embed.tables import BATCH, write_vectors
 from kgstore.pipeline.stage import Job
 from kgstore.sources.vectors import read_vectors
-from kgstore.store.arrays import Floats
 from kgstore.store.quoting import parquet
 from kgstore.text.tokens import normalize
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class EmbedSettings:
     dimensions: int = 200
     window: int = 9
     negative: int = 3  # at a fixed cost, another epoch does more than more negatives
@@ -30,10 +30,10 @@ class Settings:
 
 
 PRESETS = {
-    "default": Settings(),
-    "paper": Settings(dimensions=500, negative=5, sample=1e-3, crx_epochs=10, ccx_epochs=10),
-    "starter": Settings(
+    "default": EmbedSettings(),
+    "paper": EmbedSettings(dimensions=500, negative=5, sample=1e-3, crx_epochs=10, ccx_epochs=10),
+    "starter": EmbedSettings(
         dimensions=100, crx_epochs=4, ccx_epochs=3, least_tokens=0, word_count=6, named_glosses=True
     ),
-    "quick": Settings(dimensions=100, window=5, crx_epochs=1, ccx_epochs=2, least_tokens=0),
+    "quick": EmbedSettings(dimensions=100, window=5, crx_epochs=1, ccx_epochs=2, least_tokens=0),
 }

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgstore.store.arrays import Floats
+from kgstore.io.files import replacing
+from kgstore.linalg import Floats
 
 _SCHEMA = pa.schema([("token", "string"), ("count", "int32"), ("vector", pa.list_(pa.float32()))])
 BATCH = 8192
@@ -16,14 +17,15 @@ BATCH = 8192
 
 def write_vectors(path: Path, batches: Iterable[tuple[Sequence[str], Sequence[int], Floats]]) -> None:
     """Writes (token, count, vector) rows. The file appears only when whole, so a rerun can trust it."""
-    draft = path.with_suffix(".draft")
-    with pq.ParquetWriter(draft, _SCHEMA, compression="none", use_dictionary=False) as writer:
+    with (
+        replacing(path) as draft,
+        pq.ParquetWriter(draft, _SCHEMA, compression="none", use_dictionary=False) as writer,
+    ):
         for tokens, counts, matrix in batches:
             offsets = np.arange(len(tokens) + 1, dtype=np.int32) * matrix.shape[1]
             writer.write_table(
                 pa.table([tokens, counts, pa.ListArray.from_arrays(offsets, matrix.ravel())], schema=_SCHEMA)
             )
-    draft.replace(path)
 
 
 def read_vectors(sql: duckdb.DuckDBPyConnection, query: str) -> tuple[list[str], Floats, list[int]]:

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from gensim.models import Word2Vec
 
-from kgstore.pipeline.embed.settings import Settings
+from kgstore.linalg import Floats
+from kgstore.pipeline.embed.settings import EmbedSettings
 from kgstore.pipeline.stage import Job
-from kgstore.store.arrays import Floats
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0005  # twice gensim's start, since there are few epochs to learn in
 
@@ -54,7 +54,7 @@ def _rounds(corpus: Corpus, epochs: int, seed: int, tokens_a_round: int = 4_000_
 
 
 def train(
-    job: Job, label: str, corpus: Corpus, epochs: int, settings: Settings, known: Vectors | None
+    job: Job, label: str, corpus: Corpus, epochs: int, settings: EmbedSettings, known: Vectors | None
 ) -> Vectors:
     """Train a vector for each token. Those in `known` start from there, and move only a little."""
     total = sum(corpus.shards.values())

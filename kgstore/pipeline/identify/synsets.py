@@ -14,7 +14,7 @@ from kgstore.text.tokens import FUNCTION_WORDS, content_stems, normalize, stems,
 
 
 @dataclass(frozen=True)
-class Settings:
+class SynsetSettings:
     threshold: float = 0.16  # the cosine of a gloss and a lead that share about two telling words
     # An unqualified title claims a word's main meaning. This much goes to its synsets by their share of its
     # uses, which for a common noun with one meaning is enough by itself.
@@ -31,7 +31,7 @@ class Settings:
     dominant_share: float = 0.5  # of a word's tagged uses, for a bare link target to mean that synset
 
 
-SETTINGS = Settings()
+SETTINGS = SynsetSettings()
 _ASIDE = re.compile(r"\([^()]*\)")  # dates, pronunciations and Latin names
 
 

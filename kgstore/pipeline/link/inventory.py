@@ -104,7 +104,7 @@ def _reading(term: str, choices: list[Choice]) -> Reading:
     )
 
 
-class Inventory(dict[int, Entry]):
+class LinkInventory(dict[int, Entry]):
     """Entries by form number, each unpacked from the shared files when first met."""
 
     def __init__(self, path: Path) -> None:

@@ -5,18 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from kgstore.pipeline.link.inventory import Inventory, Reading
+from kgstore.pipeline.link.inventory import LinkInventory, Reading
 from kgstore.pipeline.link.settings import SETTINGS
 from kgstore.text.sentences import sentence_spans
-from kgstore.text.tokens import FUNCTION_WORDS, TOKEN, fold_all, normalize, stems
+from kgstore.text.tokens import DETERMINERS, FUNCTION_WORDS, TOKEN, fold_all, normalize, stems
 
 Mention = tuple[int, int, str, int | None, str]  # start, end, term, entity, how
 Link = tuple[int, int, int]  # start, end, entity
 
 _SPLIT = re.compile(f"({TOKEN.pattern})", TOKEN.flags)
-_DETERMINERS = frozenset(
-    {"a", "an", "the", "his", "its", "their", "my", "your", "our", "'s", "each", "every"}
-)
+_DETERMINERS = DETERMINERS | {"each", "every"}
 _BREAK = re.compile(r"[;()\[\]\"“”|]")
 
 
@@ -52,7 +50,7 @@ class _Sentence:
 class DocumentLinker:
     """Links a document in reading order, so that a full name or a link settles the mentions after it."""
 
-    def __init__(self, inventory: Inventory, own: int) -> None:
+    def __init__(self, inventory: LinkInventory, own: int) -> None:
         self._inventory = inventory
         self._own = own
         self._seen: set[int] = set()

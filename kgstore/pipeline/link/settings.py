@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class LinkSettings:
     # Aliases
     # A phrase known only from anchors is a name if this share of its uses are links.
     link_probability: float = 0.05
@@ -34,4 +34,4 @@ class Settings:
     phrase_association: float = 0.45  # NPMI, at the weakest joint of a phrase
 
 
-SETTINGS = Settings()
+SETTINGS = LinkSettings()

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kgstore.pipeline.isa.words import VAGUE
-from kgstore.pipeline.senses.concepts import Fit, Reading
+from kgstore.pipeline.senses.concepts import ConceptFit, ConceptReading
 from kgstore.pipeline.senses.settings import SETTINGS
 
 _SETTLED = 4.0  # the statements in text that are as telling as a definition
@@ -20,7 +20,7 @@ _SETTLED = 4.0  # the statements in text that are as telling as a definition
 class Claim(NamedTuple):
     """One statement that a term is a something."""
 
-    reading: Reading
+    reading: ConceptReading
     weight: float
     support: float
     source: str  # text, wordnet or listed
@@ -28,9 +28,9 @@ class Claim(NamedTuple):
 
 
 class Profile(NamedTuple):
-    concepts: Mapping[str, Fit]  # the best first, which has a fit of 1
+    concepts: Mapping[str, ConceptFit]  # the best first, which has a fit of 1
     names: Sequence[str]  # those that could represent it, the best first
-    telling: Sequence[tuple[str, Fit]]  # those worth storing
+    telling: Sequence[tuple[str, ConceptFit]]  # those worth storing
 
 
 @dataclass(slots=True, eq=False)
@@ -51,7 +51,7 @@ class Cluster:
         return self.entities[0][0] if self.entities else None
 
     @property
-    def lead(self) -> Reading:
+    def lead(self) -> ConceptReading:
         return (self.defining or self.counted)[0].reading
 
     def sources(self) -> set[str]:
@@ -74,17 +74,17 @@ class Clusterer:
         # Thousands of entities are described in the same words.
         self._profile = lru_cache(1 << 15)(self._combine)
 
-    def _combine(self, claims: tuple[tuple[Reading, float, bool], ...]) -> Profile:
-        best: dict[str, Fit] = {}
+    def _combine(self, claims: tuple[tuple[ConceptReading, float, bool], ...]) -> Profile:
+        best: dict[str, ConceptFit] = {}
         total: dict[str, float] = {}
         for reading, weight, _ in claims:
             for term, (fit, depth, entity) in reading.implied.items():
                 fit *= weight
                 total[term] = total.get(term, 0.0) + fit
                 if (old := best.get(term)) is None:
-                    best[term] = Fit(fit, depth, entity)
+                    best[term] = ConceptFit(fit, depth, entity)
                 else:
-                    best[term] = Fit(
+                    best[term] = ConceptFit(
                         max(fit, old.fit), min(depth, old.depth), entity if fit > old.fit else old.entity
                     )
         fits = {
@@ -94,7 +94,7 @@ class Clusterer:
         top = max(fits.values())
         ranked = sorted(fits, key=lambda term: (-fits[term], term))
         concepts = {
-            term: Fit(round(fits[term] / top, 6) or 1e-6, best[term].depth, best[term].entity)
+            term: ConceptFit(round(fits[term] / top, 6) or 1e-6, best[term].depth, best[term].entity)
             for term in ranked
         }
         plainest: dict[str, float] = {}
@@ -119,7 +119,7 @@ class Clusterer:
             cluster.profiled = size, self._profile(self._weighed(cluster))
         return cluster.profiled[1]
 
-    def _weighed(self, cluster: Cluster) -> tuple[tuple[Reading, float, bool], ...]:
+    def _weighed(self, cluster: Cluster) -> tuple[tuple[ConceptReading, float, bool], ...]:
         claims = [
             (claim.reading, claim.weight, claim.trusted or (cluster.own and claim.source == "listed"))
             for claim in cluster.defining
@@ -141,7 +141,7 @@ class Clusterer:
         names = self.profile(cluster).names
         cluster.name = next((name for name in names if name != term and name not in barred), "")
 
-    def _are_alike(self, reading: Reading, cluster: Cluster) -> bool:
+    def _are_alike(self, reading: ConceptReading, cluster: Cluster) -> bool:
         lead = cluster.lead
         if reading.head in VAGUE or lead.head in VAGUE:
             return reading.phrase == lead.phrase

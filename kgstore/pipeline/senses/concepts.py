@@ -24,20 +24,20 @@ class Word(NamedTuple):
     meanings: Sequence[int]  # its common-noun entities, the likeliest as a concept first
 
 
-class Fit(NamedTuple):
+class ConceptFit(NamedTuple):
     fit: float
     depth: int
     entity: int | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class ConceptReading:
     """One concept phrase, worked out. Readings are cached, and compared by identity."""
 
     phrase: str
     head: str  # the shortest form that is still true: `band`, but `sea lion`
     edges: tuple[tuple[str, int | None, float], ...]  # concept, entity, and share of the statement's weight
-    implied: Mapping[str, Fit]
+    implied: Mapping[str, ConceptFit]
     names: Mapping[str, float]  # the implied concepts that may represent a sense, with how well they would
 
 
@@ -137,8 +137,8 @@ class Concepts:
                 found.append((node, SETTINGS.known_phrase if word.meanings else SETTINGS.shared_phrase))
         return [*found[:-1], (found[-1][0], 1.0)]
 
-    def _imply(self, members: Sequence[tuple[Node, float, int]], origin: Origin) -> dict[str, Fit]:
-        implied: dict[str, Fit] = {}
+    def _imply(self, members: Sequence[tuple[Node, float, int]], origin: Origin) -> dict[str, ConceptFit]:
+        implied: dict[str, ConceptFit] = {}
         for member, fit, offset in members:
             # Which `series` or `group` a text means is anyone's guess.
             is_guess = origin != "wordnet" and member[0] in VAGUE
@@ -156,9 +156,9 @@ class Concepts:
                 for name, value, level in names:
                     old = implied.get(name)
                     if old is None:
-                        implied[name] = Fit(value, level, entity)
+                        implied[name] = ConceptFit(value, level, entity)
                     elif value > old.fit or level < old.depth:
-                        implied[name] = Fit(
+                        implied[name] = ConceptFit(
                             max(value, old.fit),
                             min(level, old.depth),
                             old.entity if old.depth <= level else entity,
@@ -167,7 +167,7 @@ class Concepts:
 
     def _read(
         self, phrase: str, entity: int | None, origin: Origin, known: frozenset[int] = frozenset()
-    ) -> Reading:
+    ) -> ConceptReading:
         members: list[tuple[Node, float, int]]
         edges: list[tuple[str, int | None, float]]
         if entity is not None:
@@ -186,9 +186,11 @@ class Concepts:
         if origin == "wordnet":
             edges = self._with_inherited(phrase, entity, implied)
         names = {term: self._as_name(term, fit, phrase, head, origin) for term, fit in implied.items()}
-        return Reading(phrase, head, tuple(edges), implied, {term: one for term, one in names.items() if one})
+        return ConceptReading(
+            phrase, head, tuple(edges), implied, {term: one for term, one in names.items() if one}
+        )
 
-    def _as_name(self, term: str, fit: Fit, phrase: str, head: str, origin: Origin) -> float:
+    def _as_name(self, term: str, fit: ConceptFit, phrase: str, head: str, origin: Origin) -> float:
         score = fit.fit * self._plainness(term, fit.entity)
         if fit.depth > 0:
             score *= math.pow(fit.fit, SETTINGS.nearness)
@@ -205,7 +207,7 @@ class Concepts:
         return self.familiarity(term) / 2 if head in VAGUE and term.count(" ") == 1 else 0.0
 
     def _with_inherited(
-        self, parent: str, entity: int | None, implied: Mapping[str, Fit]
+        self, parent: str, entity: int | None, implied: Mapping[str, ConceptFit]
     ) -> list[tuple[str, int | None, float]]:
         """WordNet's next step up is often a technical one, so the everyday concepts above it become edges too."""
         above = [

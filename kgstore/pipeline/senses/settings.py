@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class SenseSettings:
     # Weighing. A Hearst statement or an imported count weighs 1. A statement about an entity is made once however
     # famous it is, so it is weighed by the mentions of its name instead, to this power.
     fame_power: float = 0.4
@@ -58,4 +58,4 @@ class Settings:
     bulk_rows: int = 500_000  # from this many imported edges, weighing each in Python would take too long
 
 
-SETTINGS = Settings()
+SETTINGS = SenseSettings()

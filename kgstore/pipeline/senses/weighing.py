@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from kgstore.pipeline.isa.words import VAGUE
 from kgstore.pipeline.senses.clusters import Claim, Cluster, Clusterer, priors
-from kgstore.pipeline.senses.concepts import Concepts, Fit, Origin
+from kgstore.pipeline.senses.concepts import ConceptFit, Concepts, Origin
 from kgstore.pipeline.senses.lookups import load_lookups
 from kgstore.pipeline.senses.settings import SETTINGS
 from kgstore.pipeline.shards import as_table
@@ -57,7 +57,7 @@ _ORDER = ("term", "entity", "weight", "concept", "role", "origin", "concept_enti
 _NOTHING: frozenset[int] = frozenset()
 
 
-class Row(NamedTuple):
+class EvidenceRow(NamedTuple):
     """One thing known of a term. The roles are:
 
     defining   a statement about an entity that the term names
@@ -99,7 +99,9 @@ class Weigher:
         self._concepts, self._clusterer = concepts, clusterer
         self.rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in OUTPUTS}
 
-    def _claims(self, rows: Iterable[Row], barred: set[str], known: frozenset[int] = _NOTHING) -> list[Claim]:
+    def _claims(
+        self, rows: Iterable[EvidenceRow], barred: set[str], known: frozenset[int] = _NOTHING
+    ) -> list[Claim]:
         claims = []
         for row in rows:
             # What WordNet says of the entity settles which `plant` a text means.
@@ -114,7 +116,7 @@ class Weigher:
                 claims.append(Claim(reading, row.weight, row.support, row.origin, row.trusted))
         return claims
 
-    def _meaning(self, rows: Sequence[Row], barred: set[str]) -> Cluster:
+    def _meaning(self, rows: Sequence[EvidenceRow], barred: set[str]) -> Cluster:
         first = rows[0]
         pointers = [(row.concept, row.concept_entity) for row in rows if row.concept_entity is not None]
         known = (
@@ -133,7 +135,7 @@ class Weigher:
             any(row.own for row in rows),
         )
 
-    def _is_barred(self, cluster: Cluster, rules: Sequence[Row]) -> bool:
+    def _is_barred(self, cluster: Cluster, rules: Sequence[EvidenceRow]) -> bool:
         profile = self._clusterer.profile(cluster)
         members = {term for term, fit in profile.concepts.items() if fit.fit >= SETTINGS.decay} | set(
             profile.names[:1]
@@ -143,7 +145,7 @@ class Weigher:
             for rule in rules
         )
 
-    def add(self, term: str, rows: Sequence[Row]) -> None:
+    def add(self, term: str, rows: Sequence[EvidenceRow]) -> None:
         barred = {row.concept for row in rows if row.role == "no edge"}
         said = [row for row in rows if row.role in ("defining", "counted")]
         meanings: list[Cluster] = []
@@ -199,7 +201,7 @@ class Weigher:
         self.rows["senses"].append((number, term, sense.name, prior, sense.entity, sense.own))
         profile = self._clusterer.profile(sense)
         # The representative is a member even where it is only implied: it is what the sense is called.
-        named = profile.concepts.get(sense.name, Fit(1.0, 0, None))
+        named = profile.concepts.get(sense.name, ConceptFit(1.0, 0, None))
         left_out = {term, sense.name, *barred}
         self.rows["concepts"].append((number, sense.name, named.entity, named.fit, 0))
         self.rows["concepts"] += [
@@ -223,14 +225,14 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _read(folder: Path, first: str, beyond: str | None) -> Iterator[Row]:
+def _read(folder: Path, first: str, beyond: str | None) -> Iterator[EvidenceRow]:
     wanted = [("term", ">=", first), *([("term", "<", beyond)] if beyond is not None else [])]
     table = pq.read_table(
-        folder / "rows.parquet", columns=list(Row._fields), filters=wanted, use_threads=False
+        folder / "rows.parquet", columns=list(EvidenceRow._fields), filters=wanted, use_threads=False
     )
     table = table.sort_by([(name, "descending" if name == "weight" else "ascending") for name in _ORDER])
     for batch in table.to_batches(20_000):
-        yield from map(Row._make, zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        yield from map(EvidenceRow._make, zip(*(column.to_pylist() for column in batch.columns), strict=True))
 
 
 def weigh(folder: Path, stamp: int, task: int, first: str, beyond: str | None) -> None:

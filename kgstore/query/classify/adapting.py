@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from kgstore.linalg import Floats, Ints, unit
 from kgstore.query.classify.deciding import shares
-from kgstore.query.classify.rocchio import unit
 from kgstore.query.classify.scorer import Doubles, Learned
 from kgstore.query.classify.settings import BOOTSTRAP
-from kgstore.store.arrays import Floats, Ints
 
 _HALVINGS = 6
 _STEM = "U24"  # longer ones are hashes and encoded files, whose start will do

@@ -5,9 +5,9 @@ Each takes the weights of a text's bag and of a label's, and the matrix of their
 
 import numpy as np
 
+from kgstore.linalg import Floats
+from kgstore.query.embeddings import Space
 from kgstore.query.esa import Bag
-from kgstore.query.vectors import Space
-from kgstore.store.arrays import Floats
 
 LEAST_SIMILARITY = 0.85  # the paper's, for the two ways that pick a match
 

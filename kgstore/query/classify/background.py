@@ -1,22 +1,19 @@
 """What ordinary text looks like in a store, which is what a label's evidence is measured against."""
 
-from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.query.classify import rocchio
+from kgstore.linalg import FEW_VECTORS, Floats, Ints, centre, matrix_of, unit
 from kgstore.query.esa import Esa
-from kgstore.query.vectors import unit
-from kgstore.store.arrays import Floats, Folder, Ints
+from kgstore.store.arrays import Folder, fill
 from kgstore.store.database import Database, Part
 from kgstore.text.tokens import FUNCTION_WORDS
 
 _SAMPLE = 10_000  # stems; with a third as many, the luck of the draw moves accuracy by 0.01
 _NAMES = 0.25  # what a capitalised use counts for, since users' texts are seldom about the corpus's names
 _CSR = ("data", "indices", "indptr")
-FEW_VECTORS = 100  # the mean of fewer is their meaning, not a bias
 
 
 def _systematic_sample(sizes: Floats, count: int) -> tuple[Ints, Floats]:
@@ -38,8 +35,6 @@ class Background(Part):
     `by_entity` is their unit postings as entities x sample, so that a label's bag reaches them at once.
     """
 
-    version = 3
-
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         esa = db.part(Esa)
@@ -53,7 +48,7 @@ class Background(Part):
         chosen, chances = _systematic_sample(found["count"] * esa.idf[found["id"]], _SAMPLE)
         folder.save_array("stems", found["id"][chosen])
         folder.save_array("frequency", found["count"][chosen] / chances)
-        by_entity = rocchio.unit(postings_of(esa)[found["id"][chosen]]).T.tocsr()
+        by_entity = unit(postings_of(esa)[found["id"][chosen]]).T.tocsr()
         for name in _CSR:
             folder.save_array(name, getattr(by_entity, name))
 
@@ -63,7 +58,7 @@ class Background(Part):
 
 
 class WordSpace(Part):
-    """Unit word vectors about the mean of running text, where `query.vectors` has the mean of the vocabulary.
+    """Unit word vectors about the mean of running text, where `query.embeddings` has the mean of the vocabulary.
 
     `focus` is each one's length before that, 1 on average. `by_stem` has the row of each ESA stem's commonest
     word. The last row is of zeros, so that -1 can stand for a word without a vector. `sampled` has the rows
@@ -71,7 +66,6 @@ class WordSpace(Part):
     """
 
     model: ClassVar[str]
-    version = 2
 
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
@@ -94,11 +88,12 @@ class WordSpace(Part):
         shares[usable] = found["count"][usable] * esa.idf[stems[usable]]
         dimensions = db.value(f"SELECT len(vector) {table} LIMIT 1") or 1
         vectors = folder.new_array("vectors", (len(words) + 1, dimensions), np.float32)
-        blocks = (
-            batch.column(0).flatten().to_numpy().reshape(len(batch), -1)
-            for batch in db.batches(f"SELECT vector {table}", size=8192)
-        )
-        folder.save_array("focus", _centre(blocks, vectors, shares / max(shares.sum(), 1)))
+        fill(vectors, map(matrix_of, db.batches(f"SELECT vector {table}", size=8192)))
+        focus = np.append(centre(vectors, np.arange(len(words)), shares), np.float32(1))
+        if np.count_nonzero(shares) < FEW_VECTORS:
+            focus[:] = 1
+        focus[:-1] /= shares @ focus[:-1] / max(shares.sum(), 1) or 1
+        folder.save_array("focus", focus)
         folder.save_array("sampled", vectors[by_stem[db.part(Background).stems]])
 
     def __init__(self, db: Database, folder: Folder) -> None:
@@ -106,23 +101,6 @@ class WordSpace(Part):
         self.rows, self.by_stem = folder.index("rows"), folder.array("by_stem")
         self.vectors: Floats = folder.array("vectors")
         self.focus: Floats = folder.array("focus")
-
-
-def _centre(blocks: Iterator[Floats], vectors: Floats, shares: Floats) -> Floats:
-    """Fill `vectors` a block at a time, since they may not fit in memory, and give their focus."""
-    mean, spans = np.zeros(vectors.shape[1]), [slice(0, 0)]
-    for block in blocks:
-        spans.append(span := slice(spans[-1].stop, spans[-1].stop + len(block)))
-        vectors[span] = block
-        mean += shares[span] @ block
-    focus = np.ones(len(vectors), np.float32)
-    for span in spans:
-        if np.count_nonzero(shares) >= FEW_VECTORS:
-            vectors[span] -= mean
-            focus[span] = np.linalg.norm(vectors[span], axis=1)
-        vectors[span] = unit(vectors[span])
-    focus[:-1] /= shares @ focus[:-1] or 1
-    return focus
 
 
 class TrainedWords(WordSpace):

@@ -4,20 +4,23 @@ import copy
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from kgstore.errors import KGStoreWarning, StoreError, check_positive
+from kgstore.io.files import whole_file
 from kgstore.paths import StrPath
+from kgstore.processes import map_in_order
 from kgstore.query.classify import deciding
-from kgstore.query.classify.labels import Labels, LabelTree
 from kgstore.query.classify.options import Options
-from kgstore.query.classify.prediction import Prediction
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, Scorer
 from kgstore.query.classify.settings import SETTINGS
-from kgstore.query.classify.texts import Texts, batches, sample, strings
+from kgstore.query.labels import Labels, LabelTree
+from kgstore.query.texts import Texts, batches, sample, strings
+from kgstore.results import Prediction
 from kgstore.store.database import Database
 
 # Texts and characters. A large batch has fewer distinct words for its size; a small one keeps a stream lean.
@@ -151,9 +154,8 @@ class Classifier:
             head = list(islice(stream, _BATCHES_WORTH_A_POOL))
             stream = chain(head, stream)
             if len(head) == _BATCHES_WORTH_A_POOL:
-                from kgstore.query.classify.workers import predict_in_pool
-
-                yield from predict_in_pool(self._db.path, self.to_bytes(), stream, explain, workers)
+                task = partial(_predict_in_worker, self._db.path, self.to_bytes(), explain)
+                yield from chain.from_iterable(map_in_order(task, stream, workers))
                 return
         for batch in stream:
             yield from self.predict(batch, explain=explain)
@@ -169,9 +171,8 @@ class Classifier:
 
     def save(self, path: StrPath) -> None:
         """Write the labels, the options and what `adapt` has learned. The store is needed to use it again."""
-        from kgstore.query.classify import saving
-
-        saving.write(Path(path), self.to_bytes())
+        with whole_file(Path(path)) as file:
+            file.write(self.to_bytes())
 
     @classmethod
     def load(cls, db: Database, source: StrPath | bytes) -> "Classifier":
@@ -187,3 +188,13 @@ class Classifier:
                 )
             warnings.warn(f"{cause}, so some texts may get another label.", KGStoreWarning, stacklevel=3)
         return cls(db, model.labels, model.options, model.learned)
+
+
+@lru_cache(maxsize=1)
+def _in_worker(store: Path, model: bytes) -> Classifier:
+    warnings.simplefilter("ignore", KGStoreWarning)  # the parent has given them
+    return Classifier.load(Database(store), model)
+
+
+def _predict_in_worker(store: Path, model: bytes, explain: bool, texts: list[str]) -> list[Prediction]:
+    return _in_worker(store, model).predict(texts, explain=explain)

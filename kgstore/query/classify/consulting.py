@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgstore.encoder import Encoder
+from kgstore.linalg import Floats, Ints, unit
 from kgstore.query.classify.deciding import shares
-from kgstore.query.classify.labels import Label, LabelTree
-from kgstore.query.classify.rocchio import unit
 from kgstore.query.classify.scorer import Doubles
 from kgstore.query.classify.settings import CONSULTING, SETTINGS
-from kgstore.store.arrays import Floats, Ints
+from kgstore.query.labels import Label, LabelTree
 
 # An encoder is trained on sentences, and a bare name is none. The mean over some frames is steadier than any one.
 _FRAMES = ("{}", "{}?", "about {}", "I have a question about {}.")

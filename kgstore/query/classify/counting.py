@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.store.arrays import Ints
+from kgstore.linalg import Ints
 from kgstore.text.tokens import words as split_words
 
 _WORTH_ARROW = 1_000_000  # characters

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kgstore.query.classify.labels import LabelTree
+from kgstore.linalg import Ints
 from kgstore.query.classify.options import Options
-from kgstore.query.classify.prediction import Prediction
 from kgstore.query.classify.scorer import Doubles, Explanation
-from kgstore.store.arrays import Ints
+from kgstore.query.labels import LabelTree
+from kgstore.results import Prediction
 
 _DECIMALS = 6  # beyond them, the order in which a library adds up would show
 _LIKELY = 0.5

@@ -6,20 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from kgstore.linalg import Ints, best
 from kgstore.query.classify import adapting, fitting
 from kgstore.query.classify.counting import encode, frequencies
 from kgstore.query.classify.folding import Fold
 from kgstore.query.classify.kinds import Kinds
-from kgstore.query.classify.labels import LabelTree
 from kgstore.query.classify.matching import Matcher
 from kgstore.query.classify.profiles import profiles_of
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.classify.wording import Reader, Wording
 from kgstore.query.entities import Entities
-from kgstore.query.vectors import best
+from kgstore.query.labels import LabelTree
 from kgstore.results import Scored
-from kgstore.store.arrays import Ints
 from kgstore.store.database import Database
 
 _WORDS_A_BLOCK = 4_096  # bounds the memory for many labels, and keeps a block's vectors in the cache

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.linalg import Floats, Ints, unit
 from kgstore.query.classify.background import postings_of
 from kgstore.query.classify.profiles import Profiles
-from kgstore.query.classify.rocchio import unit
 from kgstore.query.classify.scorer import Doubles
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.classify.wording import Reader, Wording
-from kgstore.store.arrays import Floats, Ints
 
 _STEMS_A_BLOCK = 2_000  # their postings then stay in the processor's cache
 _REMEMBERED = 1 << 24  # stems x labels, up to which a stem is folded only once for a whole stream

@@ -37,8 +37,6 @@ _TIES = f"""
 class Kinds(Part):
     """`ties` is a matrix of ESA stems by ESA stems: how surely the first is a kind of the second, up to 1."""
 
-    version = 2
-
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         with db.new_cursor() as sql:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from kgstore.linalg import unit
 from kgstore.query.classify.kinds import Kinds
 from kgstore.query.classify.profiles import Profiles
-from kgstore.query.classify.rocchio import unit
 from kgstore.query.classify.scorer import Doubles
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.classify.wording import Reader, Wording

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Literal, get_args
+from pathlib import Path
+from typing import get_args
 
+from kgstore.choices import ClassifyMethod
 from kgstore.errors import UsageError, check_choice
 
-Method = Literal["default", "esa", "crx", "ccx", "many-to-many", "best-match", "hungarian"]
-METHODS: tuple[Method, ...] = get_args(Method)
+METHODS: tuple[ClassifyMethod, ...] = get_args(ClassifyMethod)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """`Store.classify` documents each field."""
 
-    method: Method = "default"
+    method: ClassifyMethod = "default"
     dimensions: int | None = None
     threshold: float | None = None
     multi_label: bool = False
@@ -31,6 +32,9 @@ class Options:
             raise UsageError(f"threshold must be from 0 to 1, not {self.threshold!r}.")
         if self.encoder is not None and self.method != "default":
             raise UsageError(f"An encoder works with the default method, not with {self.method}.")
+        if self.encoder is not None and (folder := Path(self.encoder).expanduser()).is_dir():
+            # A saved classifier has to find its folder from anywhere.
+            object.__setattr__(self, "encoder", str(folder.absolute()))
         if self.multi_label and self.threshold is None and self.method != "default":
             raise UsageError(
                 f"The scores of {self.method} are similarities, so multi-label needs a threshold."

@@ -6,43 +6,24 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.errors import StoreError, UsageError
-from kgstore.query.classify import rocchio
+from kgstore.errors import NoEvidenceError, UsageError
+from kgstore.linalg import Floats, Ints, lengths, unit
+from kgstore.query import rocchio
 from kgstore.query.classify.alignment import ALIGN, vectors_of
-from kgstore.query.classify.labels import LabelTree
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest
+from kgstore.query.embeddings import space_of
 from kgstore.query.entities import Entities
-from kgstore.query.esa import BAG_SIZE, Bag, Esa, densify
-from kgstore.query.vectors import best, space_of
+from kgstore.query.esa import BAG_SIZE, DENSE_BAG_SIZE, Bag, Esa, densify
+from kgstore.query.labels import LabelTree
 from kgstore.results import Scored
-from kgstore.store.arrays import Floats, Ints
 from kgstore.store.database import Database
 from kgstore.text.tokens import stems, words
 
-DENSE_BAG_SIZE = 50  # the paper finds its dense bags near their best from here on
 _SPARSE_ROUNDS = 50  # a round of Algorithm 1 over sparse bags is dear, so each takes more than one text
 
 
 def bags_of(esa: Esa, texts: Sequence[str], top: int) -> list[Bag]:
-    """`Esa.bag` for each text, several times faster on long ones."""
-    bags = []
-    for text in texts:
-        rows, weights = esa.query(text)
-        spans = [
-            slice(*ends)
-            for ends in zip(esa.starts[rows].tolist(), esa.starts[rows + 1].tolist(), strict=True)
-        ]
-        if sum(span.stop - span.start for span in spans) < esa.size // 20:
-            bags.append(esa.bag(text, top))
-            continue
-        scores = np.zeros(esa.size)
-        for span, weight in zip(spans, weights, strict=True):
-            scores[esa.entities[span]] += esa.weights[span] * weight
-        entities = np.flatnonzero(scores > 0)
-        found = scores[entities].astype(np.float32)
-        order = best(found, top)
-        bags.append(Bag(entities[order], found[order]))
-    return bags
+    return [esa.bag(text, top) for text in texts]
 
 
 class PaperScorer:
@@ -53,7 +34,9 @@ class PaperScorer:
         if method != "esa":
             self._space = space_of(db, "ccx" if method == "ccx" else "crx")
             if not len(self._space.entity_ids):
-                raise StoreError(f"{db.path} has no entity vectors for the method {method}. Use the default.")
+                raise NoEvidenceError(
+                    f"{db.path} has no entity vectors for the method {method}. Use the default."
+                )
         texts = ["\n".join([leaf.text, *leaf.examples]) for leaf in tree.leaves]
         self._bags = bags_of(self._esa, texts, self._size)
         self._labels = self._as_labels(self._rows(self._bags))
@@ -66,11 +49,11 @@ class PaperScorer:
             for row, bag in zip(rows, bags, strict=True):
                 if (vector := densify(bag, self._space)) is not None:
                     row[:] = vector
-            return rocchio.unit(rows)
+            return unit(rows)
         weights = np.concatenate([np.empty(0, np.float32), *(bag.weights for bag in bags)])
         entities = np.concatenate([np.empty(0, np.int64), *(bag.entities for bag in bags)])
         starts = np.cumsum([0, *(len(bag.entities) for bag in bags)])
-        return rocchio.unit(csr_array((weights, entities, starts), shape=(len(bags), self._esa.size)))
+        return unit(csr_array((weights, entities, starts), shape=(len(bags), self._esa.size)))
 
     def _as_labels(self, rows: Any, *others: Any) -> Learned:
         """Label vectors as a dense array, which for sparse bags has only the columns that are in use."""
@@ -83,9 +66,7 @@ class PaperScorer:
         return np.asarray(self._labels["labels"] @ self._labels["labels"].T, np.float64)
 
     def _without_unknown(self, scores: Any, rows: Any) -> Doubles:
-        return np.where((rocchio.lengths(rows) > 0)[:, None] & ~self.unknown, scores, -np.inf).astype(
-            np.float64
-        )
+        return np.where((lengths(rows) > 0)[:, None] & ~self.unknown, scores, -np.inf).astype(np.float64)
 
     def _similarity(self, bag: Bag, vectors: Floats, label: Bag, label_vectors: Floats) -> Floats:
         similarity = vectors @ label_vectors.T

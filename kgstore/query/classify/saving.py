@@ -2,10 +2,8 @@
 
 import io
 import json
-import uuid
 import zipfile
 import zlib
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kgstore.errors import InputError
-from kgstore.query.classify.labels import Label
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.scorer import Learned
+from kgstore.query.labels import Label
 
 FORMAT = 1
 _HEADER = "kgstore_classifier"
@@ -71,19 +69,3 @@ def read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the classifier {path}: {error.strerror}.") from error
-
-
-def write(path: Path, data: bytes) -> None:
-    """Whole or not at all, so that a failure leaves last month's classifier as it was."""
-    target = path.resolve()
-    draft = target.parent / f".kgstore-{uuid.uuid4().hex}.part"
-    try:
-        draft.write_bytes(data)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(
-            f"Cannot save the classifier as {path}: {error.strerror}. Name another file."
-        ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.linalg import Ints
 from kgstore.results import Scored
-from kgstore.store.arrays import Ints
 
 Doubles = NDArray[np.float64]
 Learned = Mapping[str, NDArray[Any]]  # what adapting to a sample has found; empty before

@@ -7,10 +7,11 @@ word that occurs once has one.
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.query.classify.background import FEW_VECTORS, Background, TrainedWords, postings_of
+from kgstore.linalg import FEW_VECTORS, Floats, Ints, unit
+from kgstore.query.classify.background import Background, TrainedWords, postings_of
+from kgstore.query.embeddings import Ccx
 from kgstore.query.esa import Esa
-from kgstore.query.vectors import Ccx, unit
-from kgstore.store.arrays import Floats, Folder, Ints
+from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 
 _DIMENSIONS = 100  # the main directions, which are the broad topics
@@ -61,8 +62,6 @@ class _Bags:
 
 class Topics(Part):
     """`vectors`, `focus` and `sampled` are as in a `WordSpace`, by ESA stem."""
-
-    version = 2
 
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.linalg import Floats, Ints
 from kgstore.query.classify.background import Background, DistilledWords, TrainedWords, WordSpace
 from kgstore.query.classify.scorer import Doubles
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.classify.topics import Topics
 from kgstore.query.esa import Esa
-from kgstore.store.arrays import Floats, Ints
 from kgstore.store.database import Database
 from kgstore.text.tokens import FUNCTION_WORDS, stems
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgstore.choices import Rank
 from kgstore.errors import UsageError, check_choice, check_positive
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.evidence import Evidence, evidence_for
 from kgstore.query.taxonomy.graph import reach
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
-from kgstore.query.taxonomy.rankings import RANKS, Rank, scorer
+from kgstore.query.taxonomy.rankings import RANKS, scorer
 from kgstore.query.taxonomy.settings import SETTINGS
-from kgstore.query.taxonomy.subjects import Subject, edges_of, require_subject
+from kgstore.query.taxonomy.vertices import Vertex, edges_of, require_vertex
 from kgstore.results import Scored
 from kgstore.store.database import Database
 
@@ -33,10 +34,10 @@ class _Found(NamedTuple):
     edges: list[int]
 
 
-def _stated(db: Database, subject: Subject, rank: Rank) -> dict[int, _Found]:
+def _stated(db: Database, vertex: Vertex, rank: Rank) -> dict[int, _Found]:
     """A subject's concepts. Synonyms, such as movie and film, are one, under the name that is most used."""
     network = db.part(Network)
-    edges = edges_of(db, subject)
+    edges = edges_of(db, vertex)
     if not len(edges):
         return {}
     groups: dict[int, list[int]] = {}
@@ -60,12 +61,10 @@ def _combine(scores: Sequence[float], rank: Rank) -> float:
     return float(np.mean(scores) if rank == "npmi" else np.exp(np.mean(np.log(scores))))
 
 
-def _shared(
-    db: Database, subjects: Sequence[Subject], rank: Rank
-) -> list[tuple[str, float, list[list[int]]]]:
+def _shared(db: Database, vertices: Sequence[Vertex], rank: Rank) -> list[tuple[str, float, list[list[int]]]]:
     """Each concept that all the subjects have, with its score and each subject's edges to it."""
     network = db.part(Network)
-    stated = [_stated(db, subject, rank) for subject in subjects]
+    stated = [_stated(db, vertex, rank) for vertex in vertices]
     if len(stated) == 1:
         return [(found.term, found.score, [found.edges]) for found in stated[0].values()]
     by_name = [
@@ -74,19 +73,19 @@ def _shared(
     shared = []
     for key, first in stated[0].items():
         matches = [one.get(key) or names.get(first.term) for one, names in zip(stated, by_name, strict=True)]
-        if len(found := [match for match in matches if match]) == len(subjects):
+        if len(found := [match for match in matches if match]) == len(vertices):
             shared.append(
                 (first.term, _combine([one.score for one in found], rank), [one.edges for one in found])
             )
     if shared:
         return shared
     # A poodle and a trout meet only further up.
-    above = [reach(db, subject) for subject in subjects]
+    above = [reach(db, vertex) for vertex in vertices]
     met = set(above[0]).intersection(*above[1:])
     # The lowest meeting point says most, so each one below a concept counts against it.
     numbers = {term: network.find(term) for term in met}
     lower = Counter(
-        t for term, n in numbers.items() for t in reach(db, Subject(term, n, network.usual_entity(n)))
+        t for term, n in numbers.items() for t in reach(db, Vertex(term, n, network.usual_entity(n)))
     )
     return [
         (t, _combine([one[t] for one in above], "typicality") * SETTINGS.higher ** lower[t], []) for t in met
@@ -101,14 +100,13 @@ def concepts(
     if not texts:
         raise UsageError("Give at least one term.")
     display = db.part(Lexicon).display
-    subjects = list(dict.fromkeys(require_subject(db, text) for text in texts))
-    lacking = [subject for subject in subjects if not len(edges_of(db, subject))]
+    vertices = list(dict.fromkeys(require_vertex(db, text) for text in texts))
+    lacking = [vertex for vertex in vertices if not len(edges_of(db, vertex))]
     if lacking and infer:
         from kgstore.query.taxonomy.inference import inferred_concepts
 
         guesses = [
-            inferred_concepts(db, subject) if subject in lacking else reach(db, subject)
-            for subject in subjects
+            inferred_concepts(db, vertex) if vertex in lacking else reach(db, vertex) for vertex in vertices
         ]
         scores = {
             term: _combine([one[term] for one in guesses], "typicality")
@@ -116,10 +114,10 @@ def concepts(
         }
         ranked = sorted(scores, key=lambda term: (-scores[term], term))[:top]
         return [Concept(display(term), scores[term], "term", term, inferred=True) for term in ranked]
-    best = sorted(_shared(db, subjects, rank), key=lambda found: (-found[1], found[0]))[:top]
+    best = sorted(_shared(db, vertices, rank), key=lambda found: (-found[1], found[0]))[:top]
     reasons: list[tuple[Evidence, ...]] = [() for _ in best]
-    for position, subject in enumerate(subjects if evidence and best and best[0][2] else ()):
-        found = evidence_for(db, subject.term, [edges[position] for _, _, edges in best])
+    for position, vertex in enumerate(vertices if evidence and best and best[0][2] else ()):
+        found = evidence_for(db, vertex.term, [edges[position] for _, _, edges in best])
         reasons = [old + new for old, new in zip(reasons, found, strict=True)]
     return [
         Concept(display(term), score, "term", term, evidence=why)

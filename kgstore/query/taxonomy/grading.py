@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from kgstore.linalg import Floats
+from kgstore.query.embeddings import Crx
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.graph import Node, paths_up
 from kgstore.query.taxonomy.instances import edges_below
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
-from kgstore.query.taxonomy.prototypes import centre, instance_vectors, vector_of
+from kgstore.query.taxonomy.prototypes import instance_vectors, vector_of
 from kgstore.query.taxonomy.settings import SETTINGS
-from kgstore.query.taxonomy.subjects import Subject, concept_entity, find_subject, require_subject
-from kgstore.query.vectors import Crx
-from kgstore.store.arrays import Floats
+from kgstore.query.taxonomy.vertices import Vertex, concept_entity, find_vertex, require_vertex
+from kgstore.query.vectors import mean_direction
 from kgstore.store.database import Database
 
 _REMEMBERED = 4096
@@ -49,33 +50,33 @@ class Grader:
         self._entities = lru_cache(_REMEMBERED)(self._find_entities)
         self.target = lru_cache(_REMEMBERED)(self._prepare)
 
-    def _find_paths(self, subject: Subject, towards: int | None) -> dict[Node, tuple[float, list[Node]]]:
-        return paths_up(self._db, subject, wordnet=self._wordnet, towards=towards)
+    def _find_paths(self, vertex: Vertex, towards: int | None) -> dict[Node, tuple[float, list[Node]]]:
+        return paths_up(self._db, vertex, wordnet=self._wordnet, towards=towards)
 
-    def _meanings(self, subject: Subject) -> dict[int, float]:
-        if subject.entity != NO_ENTITY:
-            return {subject.entity: 1.0}
-        meanings = self._lexicon.meanings(subject.term)
+    def _meanings(self, vertex: Vertex) -> dict[int, float]:
+        if vertex.entity != NO_ENTITY:
+            return {vertex.entity: 1.0}
+        meanings = self._lexicon.meanings(vertex.term)
         return {entity: (prior / meanings[0].prior) ** SETTINGS.rarity_power for entity, prior, _ in meanings}
 
-    def _find_entities(self, concept: Subject) -> dict[int, float]:
+    def _find_entities(self, concept: Vertex) -> dict[int, float]:
         """What a concept can name, each with how far a path to that counts."""
         entities = self._meanings(concept) | {concept_entity(self._db, concept): 1.0}
         entities.pop(NO_ENTITY, None)
         return entities
 
-    def _prepare(self, concept: Subject) -> Target:
+    def _prepare(self, concept: Vertex) -> Target:
         edges, weights = edges_below(self._db, concept, wordnet=self._wordnet)
         edges, weights = edges[: SETTINGS.ranked_instances], weights[: SETTINGS.ranked_instances]
         shares = weights / weights.max(initial=1e-12)
         vectors = instance_vectors(self._db, self._db.part(Crx), concept, wordnet=self._wordnet)
-        prototype = centre(vectors.values()) if len(vectors) >= SETTINGS.min_peers else None
+        prototype = mean_direction(vectors.values()) if len(vectors) >= SETTINGS.min_peers else None
         return Target(
             dict(zip(self._network.instance[edges].tolist(), shares.tolist(), strict=True)),
             prototype,
         )
 
-    def membership(self, instance: Subject, concept: Subject) -> tuple[float, list[str]]:
+    def membership(self, instance: Vertex, concept: Vertex) -> tuple[float, list[str]]:
         """The strength of the best path from one to the other, and its terms."""
         if instance.term == concept.term and concept.entity in (NO_ENTITY, instance.entity):
             return 1.0, [instance.term]
@@ -102,7 +103,7 @@ class Grader:
             strength, terms = same * SETTINGS.synonym, []
         return strength, [instance.term, *terms, concept.term] if strength else []
 
-    def _likeness(self, instance: Subject, concept: Subject) -> float | None:
+    def _likeness(self, instance: Vertex, concept: Vertex) -> float | None:
         """The mean cosine of an instance with the concept's prototype and with its name, if it has a prototype."""
         space, prototype = self._db.part(Crx), self.target(concept).prototype
         if prototype is None or (vector := vector_of(self._db, space, instance)) is None:
@@ -110,7 +111,7 @@ class Grader:
         others = [one for one in (prototype, vector_of(self._db, space, concept)) if one is not None]
         return sum(max(0.0, float(vector @ other)) for other in others) / len(others)
 
-    def grade(self, instance: Subject, concept: Subject) -> IsA:
+    def grade(self, instance: Vertex, concept: Vertex) -> IsA:
         strength, path = self.membership(instance, concept)
         if len(path) == 1:
             return IsA(1.0, (self._lexicon.display(path[0]),))
@@ -127,9 +128,9 @@ class Grader:
 
     def grade_texts(self, instance: str, concept: str) -> IsA | None:
         """None if either is unknown."""
-        one, other = find_subject(self._db, instance), find_subject(self._db, concept)
+        one, other = find_vertex(self._db, instance), find_vertex(self._db, concept)
         return self.grade(one, other) if one and other else None
 
 
 def isa(db: Database, instance: str, concept: str) -> IsA:
-    return Grader(db).grade(require_subject(db, instance), require_subject(db, concept))
+    return Grader(db).grade(require_vertex(db, instance), require_vertex(db, concept))

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kgstore.errors import UsageError, check_positive
+from kgstore.linalg import Ints
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.instances import best_edges, edges_below
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
 from kgstore.query.taxonomy.rankings import Weights
 from kgstore.query.taxonomy.settings import SETTINGS
-from kgstore.query.taxonomy.subjects import Subject, edges_of, require_subject
+from kgstore.query.taxonomy.vertices import Vertex, edges_of, require_vertex
 from kgstore.results import Scored
-from kgstore.store.arrays import Ints
 from kgstore.store.database import Database
 
 if TYPE_CHECKING:
@@ -69,9 +69,7 @@ def steps_up(network: Network, node: Node, *, wordnet: bool = True) -> Iterator[
             yield parent, float(strength) * (SETTINGS.curated_step if own else SETTINGS.text_step)
 
 
-def above(
-    db: Database, subject: Subject, *, wordnet: bool = True, towards: int | None = None
-) -> "nx.DiGraph":
+def above(db: Database, vertex: Vertex, *, wordnet: bool = True, towards: int | None = None) -> "nx.DiGraph":
     """The graph of what a subject is, from `START`. The `cost` of a step is minus the logarithm of its strength.
 
     The strongest paths are followed first, so that the limit on nodes leaves out the weakest.
@@ -79,12 +77,12 @@ def above(
     import networkx as nx
 
     network = db.part(Network)
-    edges = edges_of(db, subject)
+    edges = edges_of(db, vertex)
     found = strengths(network, edges, wordnet=wordnet)
     wanted = (np.arange(len(edges)) < SETTINGS.first_edges) | (network.concept[edges] == towards)
     first = list(zip(_nodes(network, edges[wanted]), found[wanted].tolist(), strict=True))
     # Two meanings may share an edge, which then has the entity of only one.
-    for entity in {subject.entity} - {NO_ENTITY}:
+    for entity in {vertex.entity} - {NO_ENTITY}:
         first += [
             ((term, parent), 1.0)
             for term, parent, curated in network.parents(entity)
@@ -100,7 +98,7 @@ def above(
             continue
         done.add(node)
         for parent, strength in first if node == START else steps_up(network, node, wordnet=wordnet):
-            if strength <= 0 or parent == node or _is_blocked(network, subject.term, node, parent):
+            if strength <= 0 or parent == node or _is_blocked(network, vertex.term, node, parent):
                 continue
             if not graph.has_edge(node, parent) or -math.log(strength) < graph.edges[node, parent]["cost"]:
                 graph.add_edge(node, parent, cost=-math.log(strength))
@@ -117,30 +115,30 @@ def _is_blocked(network: Network, origin: str, node: Node, parent: Node) -> bool
 
 
 def paths_up(
-    db: Database, subject: Subject, *, wordnet: bool = True, towards: int | None = None
+    db: Database, vertex: Vertex, *, wordnet: bool = True, towards: int | None = None
 ) -> dict[Node, tuple[float, list[Node]]]:
     """Each ancestor with its strongest path, and that path's strength."""
     import networkx as nx
 
     costs, paths = nx.single_source_dijkstra(
-        above(db, subject, wordnet=wordnet, towards=towards), START, weight="cost"
+        above(db, vertex, wordnet=wordnet, towards=towards), START, weight="cost"
     )
     return {node: (math.exp(-cost), paths[node][1:]) for node, cost in costs.items() if node != START}
 
 
-def reach(db: Database, subject: Subject) -> dict[str, float]:
-    """The terms above a subject, each with the strength of its best path."""
+def reach(db: Database, vertex: Vertex) -> dict[str, float]:
+    """The terms above a vertex, each with the strength of its best path."""
     terms = db.part(Network).terms
     found: dict[str, float] = {}
-    for (number, _), (strength, _) in paths_up(db, subject).items():
-        if number != subject.number:
+    for (number, _), (strength, _) in paths_up(db, vertex).items():
+        if number != vertex.number:
             found[terms[number]] = max(strength, found.get(terms[number], 0.0))
     return found
 
 
 def ancestors(db: Database, text: str, top: int) -> list[Scored]:
     check_positive("top", top)
-    found = reach(db, require_subject(db, text))
+    found = reach(db, require_vertex(db, text))
     return [
         db.part(Lexicon).scored(term, found[term])
         for term in sorted(found, key=lambda t: (-found[t], t))[:top]
@@ -154,10 +152,10 @@ def taxonomy(db: Database, text: str, up: int, down: int, top: int) -> "nx.DiGra
     if up < 0 or down < 0:
         raise UsageError(f"up and down must be 0 or more, not {up} and {down}.")
     network, lexicon = db.part(Network), db.part(Lexicon)
-    subject = require_subject(db, text)
-    graph = nx.DiGraph(term=subject.term)
-    graph.add_node(subject.term)
-    upper, level, seen = above(db, subject), [START], {START}
+    vertex = require_vertex(db, text)
+    graph = nx.DiGraph(term=vertex.term)
+    graph.add_node(vertex.term)
+    upper, level, seen = above(db, vertex), [START], {START}
     for _ in range(up):
         steps = [
             (node, parent)
@@ -165,18 +163,18 @@ def taxonomy(db: Database, text: str, up: int, down: int, top: int) -> "nx.DiGra
             for parent in sorted(upper[node], key=lambda p: (upper[node][p]["cost"], p))[:top]
         ]
         for node, parent in steps:
-            lower = subject.term if node == START else network.terms[node[0]]
+            lower = vertex.term if node == START else network.terms[node[0]]
             graph.add_edge(lower, network.terms[parent[0]], strength=math.exp(-upper[node][parent]["cost"]))
         level = sorted({parent for _, parent in steps} - seen)
         seen.update(level)
-    concepts = [subject]
+    concepts = [vertex]
     for _ in range(down):
         lower_level = []
         for concept in concepts:
             for edge, _ in best_edges(network, *edges_below(db, concept), top):
                 number = int(network.instance[edge])
                 if (term := network.terms[number]) not in graph:
-                    lower_level.append(Subject(term, number, int(network.entity[edge])))
+                    lower_level.append(Vertex(term, number, int(network.entity[edge])))
                 siblings = network.edges_from(number)
                 graph.add_edge(
                     term, concept.term, strength=float(strengths(network, siblings)[edge - siblings[0]])

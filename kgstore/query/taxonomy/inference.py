@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgstore.errors import check_positive
+from kgstore.linalg import Floats, Ints, best, unit
+from kgstore.query.embeddings import Crx
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
 from kgstore.query.taxonomy.prototypes import vector_of
 from kgstore.query.taxonomy.settings import SETTINGS
-from kgstore.query.taxonomy.subjects import Subject, edges_of, require_subject
-from kgstore.query.vectors import Crx, best, unit
-from kgstore.store.arrays import Floats, Ints
+from kgstore.query.taxonomy.vertices import Vertex, edges_of, require_vertex
 from kgstore.store.database import Database
 
 _CANDIDATES = 4  # neighbours looked at for each one that has edges
@@ -29,10 +29,10 @@ class Doubt:
     similarity: float  # its cosine with their centre
 
 
-def _neighbours(db: Database, subject: Subject) -> Iterator[tuple[float, Subject]]:
+def _neighbours(db: Database, vertex: Vertex) -> Iterator[tuple[float, Vertex]]:
     """The nearest words and entities, the nearest first."""
     space, lexicon, network = db.part(Crx), db.part(Lexicon), db.part(Network)
-    vector = vector_of(db, space, subject)
+    vector = vector_of(db, space, vertex)
     if vector is None:
         return
     wanted = SETTINGS.neighbours * _CANDIDATES
@@ -47,20 +47,20 @@ def _neighbours(db: Database, subject: Subject) -> Iterator[tuple[float, Subject
             WHERE entity_id IN ({", ".join(map(str, [-1, *near]))}) GROUP BY entity_id"""
     )
     found += [(near[entity], term, entity) for entity, term in names]
-    seen = {None, subject.term}
+    seen = {None, vertex.term}
     for cosine, term, entity in sorted(found, key=lambda one: (-one[0], one[2])):
         if term is not None and term not in seen and cosine > 0:
             seen.add(term)
-            yield cosine, Subject(term, network.find(term), entity)
+            yield cosine, Vertex(term, network.find(term), entity)
 
 
-def inferred_concepts(db: Database, subject: Subject) -> dict[str, float]:
+def inferred_concepts(db: Database, vertex: Vertex) -> dict[str, float]:
     """The concepts of a term's neighbours, each with the share of their vote that it gets."""
     network = db.part(Network)
     votes: dict[str, float] = defaultdict(float)
     voters: Counter[str] = Counter()
     total, heard = 0.0, 0
-    for cosine, neighbour in _neighbours(db, subject):
+    for cosine, neighbour in _neighbours(db, vertex):
         if len(edges := edges_of(db, neighbour)[: SETTINGS.first_edges]):
             vote = cosine**SETTINGS.neighbour_power
             total, heard = total + vote, heard + 1
@@ -73,8 +73,8 @@ def inferred_concepts(db: Database, subject: Subject) -> dict[str, float]:
         concept: vote / total
         for concept, vote in votes.items()
         if voters[concept] >= SETTINGS.min_voters
-        and concept != subject.term
-        and f"{subject.term}/{concept}" not in network.blocked
+        and concept != vertex.term
+        and f"{vertex.term}/{concept}" not in network.blocked
     }
 
 
@@ -124,8 +124,8 @@ def doubts(db: Database, text: str | None, top: int) -> list[Doubt]:
     if text is None:
         edges = np.arange(len(network.weight) if len(db.part(Crx).words) else 0)
     else:
-        subject = require_subject(db, text)
-        edges = np.concatenate([edges_of(db, subject), network.edges_to(subject.number)])
+        vertex = require_vertex(db, text)
+        edges = np.concatenate([edges_of(db, vertex), network.edges_to(vertex.number)])
     edges = edges[_is_weak(network, edges)]
     edges = edges[np.argsort(network.concept[edges], kind="stable")]
     concepts, starts = np.unique(network.concept[edges], return_index=True)

@@ -5,21 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgstore.choices import Rank
 from kgstore.errors import check_choice, check_positive
+from kgstore.linalg import Ints
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
-from kgstore.query.taxonomy.rankings import RANKS, Rank, Weights, scorer
-from kgstore.query.taxonomy.subjects import Subject, concept_entity, require_subject
+from kgstore.query.taxonomy.rankings import RANKS, Weights, scorer
+from kgstore.query.taxonomy.vertices import Vertex, concept_entity, require_vertex
 from kgstore.results import Scored
-from kgstore.store.arrays import Ints
 from kgstore.store.database import Database
 from kgstore.text.titles import bare_title
 
 _SPARE = 8  # candidates per answer, since one entity may have that many names among them
 
 
-def edges_below(db: Database, concept: Subject, *, wordnet: bool = True) -> tuple[Ints, Weights]:
+def edges_below(db: Database, concept: Vertex, *, wordnet: bool = True) -> tuple[Ints, Weights]:
     """One edge per instance of a concept or of its synonyms, with their summed weight, the heaviest first."""
     network = db.part(Network)
     entity = concept_entity(db, concept)
@@ -75,7 +76,7 @@ def instances(db: Database, text: str, top: int, rank: Rank) -> list[Scored]:
     check_positive("top", top)
     check_choice("rank", rank, RANKS)
     network, lexicon = db.part(Network), db.part(Lexicon)
-    edges, weights = edges_below(db, require_subject(db, text))
+    edges, weights = edges_below(db, require_vertex(db, text))
     totals = network.instance_total[network.instance[edges]]
     scores = scorer(rank, "instances")(weights, totals, float(weights.sum()), network.total)
     return [

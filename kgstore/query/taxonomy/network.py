@@ -10,8 +10,9 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from kgstore.store.arrays import Folder, Ints, row_starts
-from kgstore.store.database import Database, Part
+from kgstore.linalg import Ints
+from kgstore.store.arrays import Folder, row_starts
+from kgstore.store.database import Database, Part, texts_of
 from kgstore.text.tokens import normalize
 
 NO_ENTITY = -1
@@ -81,7 +82,7 @@ _TYPES: dict[str, Any] = {
 
 
 @contextmanager
-def _workshop(db: Database, folder: Folder) -> Iterator[duckdb.DuckDBPyConnection]:
+def _scratch_database(db: Database, folder: Folder) -> Iterator[duckdb.DuckDBPyConnection]:
     """A database of its own with copies of the store's rows, since a memory limit would bind the caller's too."""
     scratch = folder.path / "scratch"
     scratch.mkdir()
@@ -129,10 +130,9 @@ class Network(Part):
 
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
-        with _workshop(db, folder) as sql:
+        with _scratch_database(db, folder) as sql:
             sql.execute(_NUMBERED)
-            batches = sql.execute("SELECT term FROM term ORDER BY id").to_arrow_reader(_BATCH)
-            folder.save_strings("terms", (term for batch in batches for term in batch.column(0).to_pylist()))
+            folder.save_strings("terms", texts_of(sql, "SELECT term FROM term ORDER BY id"))
             for prefix, (rows, order, columns) in _ARRAYS.items():
                 _save(sql, folder, prefix, rows, order, columns.split())
             blocked = sql.execute("FROM blocked").fetchall()

@@ -1,15 +1,15 @@
 """The ways to rank an edge, as functions of n(i, c), n(i), n(c) and the total weight."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.choices import Rank
 from kgstore.query.taxonomy.settings import SETTINGS
 
-Rank = Literal["typicality", "reverse", "basic", "npmi"]
-RANKS: tuple[Rank, ...] = ("typicality", "reverse", "basic", "npmi")
+RANKS: tuple[Rank, ...] = get_args(Rank)
 Weights = NDArray[np.float64]
 Total = Weights | float
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.network import NO_ENTITY
-from kgstore.query.taxonomy.subjects import require_subject
+from kgstore.query.taxonomy.vertices import require_vertex
 from kgstore.store.database import Database
 from kgstore.store.quoting import literal
 
@@ -22,18 +22,18 @@ class Sense:
 
 
 def senses(db: Database, text: str) -> list[Sense]:
-    subject = require_subject(db, text)
+    vertex = require_vertex(db, text)
     rows = db.rows(
-        f"SELECT id, key, concept, prior, entity_id FROM kg_sense WHERE term = {literal(subject.term)} ORDER BY id"
+        f"SELECT id, key, concept, prior, entity_id FROM kg_sense WHERE term = {literal(vertex.term)} ORDER BY id"
     )
     if not rows:
         return []
     among = f"sense_id BETWEEN {rows[0][0]} AND {rows[-1][0]}"
-    if subject.sense is not None:
-        rows = [row for row in rows if row[0] == subject.sense]
-    elif subject.entity != NO_ENTITY:
+    if vertex.sense is not None:
+        rows = [row for row in rows if row[0] == vertex.sense]
+    elif vertex.entity != NO_ENTITY:
         holding = db.rows(
-            f"SELECT sense_id FROM kg_sense_entity WHERE {among} AND entity_id = {subject.entity}"
+            f"SELECT sense_id FROM kg_sense_entity WHERE {among} AND entity_id = {vertex.entity}"
         )
         rows = [row for row in rows if row[:1] in holding]
     members = db.rows(

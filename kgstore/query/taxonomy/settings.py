@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class TaxonomySettings:
     # Rankings
     smoothing: float = 20.0  # the weight of every concept's unseen instances, lest one of one win
     higher: float = 0.7  # what is left of a common ancestor's score for each one below it
@@ -43,4 +43,4 @@ class Settings:
     by_head: float = 0.7  # how fully `animal` stands for `four-footed animal`
 
 
-SETTINGS = Settings()
+SETTINGS = TaxonomySettings()

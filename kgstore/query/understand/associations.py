@@ -11,7 +11,7 @@ from kgstore.store.database import Database, Part
 
 
 @dataclass(frozen=True)
-class Settings:
+class AssociationSettings:
     # An unseen pair scores 0, and a seen one log(1 + ratio / smoothing): a mixture with the background.
     smoothing: float = 3.0
     discount: float = 0.75  # taken from each count, since a pair that was seen once is mostly luck
@@ -19,7 +19,7 @@ class Settings:
     weakest: float = 0.3  # scores below it hardly change an answer, and are a third of the cells
 
 
-SETTINGS = Settings()
+SETTINGS = AssociationSettings()
 
 _COUNTED = f"(count - {SETTINGS.discount}) / (total + {SETTINGS.pseudo_count})"
 _SHARED = f"probability * (1 - {SETTINGS.discount} / instances)"

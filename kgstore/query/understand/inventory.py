@@ -1,6 +1,6 @@
 """Every written form that can be a segment or part of one, and what it can mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import duckdb
@@ -9,26 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.query.understand import inventory_sql as queries
-from kgstore.query.understand.space import ROWS
+from kgstore.query.understand.directions import ROWS
 from kgstore.store.arrays import Folder, Strings
-from kgstore.store.database import Database, Part
+from kgstore.store.database import Database, Part, texts_of
 from kgstore.text.number import plural, singulars
 from kgstore.text.tokens import FUNCTION_WORDS, normalize
 
-# The flags of a form.
-TERM = 1  # it has a meaning as a noun phrase
-PLAIN = 2  # its first candidate is a function word, a verb or a modifier
-VERB = 4
-PROPER = 8
-TYPED = 16  # a meaning has a concept
-OWN = 32  # a meaning is from the user's catalogue, ontology or corrections
-DISCOVERED = 64
-INFLECTED = 128
+_FLAG = {name: 1 << bit for bit, name in enumerate(queries.FORM_FLAGS)}
+TERM, PLAIN, VERB, PROPER = _FLAG["term"], _FLAG["plain"], _FLAG["verb"], _FLAG["proper"]
+TYPED, OWN, DISCOVERED, INFLECTED = _FLAG["typed"], _FLAG["own"], _FLAG["discovered"], _FLAG["inflected"]
 
-# The columns of `Inventory.keys`: rows and columns of `Associations`, and rows of `Space`.
-IR, CR, TC_CONCEPT, TC_TERM, CONCEPT_COLUMN, TERM_COLUMN, ENTITY_VECTOR, CONCEPT_VECTOR = range(8)
-# The columns of `Inventory.traits`.
-PRIOR, PLAIN_ODDS, IS_PROPER, IS_UNTYPED, IS_NOUN, PROBABILITY = range(6)
+# The position of each named column in `Inventory.keys` and `Inventory.traits`.
+KEY = {name: column for column, name in enumerate(queries.CANDIDATE_KEYS)}
+TRAIT = {name: column for column, name in enumerate(queries.CANDIDATE_TRAITS)}
+
+
+class Candidate(NamedTuple):
+    """One thing that a form can mean. A field is empty where it has none."""
+
+    kind: str
+    term: str = ""
+    concept: str = ""
+    sense: str = ""
+    entity: str = ""
+    name: str = ""
+    external_id: str = ""
 
 
 class Form(NamedTuple):
@@ -44,12 +49,11 @@ class Form(NamedTuple):
 
 
 UNKNOWN = Form(0, 1, 0, 0, 0, 0, 0, 0, 0)
-_FORM_COLUMNS = "low, high, word, vector, mentions, count, capitalised, queries, flags"
+_UNSEEN_WORD = {"bias": 1.0, "unseen": 1.0, "capitalised": 0.7}
 
 
-def _texts(sql: duckdb.DuckDBPyConnection, query: str) -> Iterator[str]:
-    for batch in sql.execute(query).to_arrow_reader(1 << 16):
-        yield from batch.column(0).to_pylist()
+def _selected(columns: Mapping[str, str], rows: str) -> str:
+    return f"SELECT {', '.join(columns.values())} FROM {rows} ORDER BY number"
 
 
 def _fill(sql: duckdb.DuckDBPyConnection, query: str, target: NDArray[Any], rows: NDArray[Any]) -> None:
@@ -73,8 +77,8 @@ def _other_numbers(sql: duckdb.DuckDBPyConnection) -> None:
     """Plurals of common nouns and short names, and singulars of the user's categories (`Running Shoes`)."""
     countable = """SELECT term FROM meaning WHERE regexp_matches(term, '[a-z]{2}$')
                    AND (NOT proper OR term NOT LIKE '% %' OR (own AND term NOT LIKE '% % % %')) GROUP BY term"""
-    _register(sql, "plurals", ["form", "term"], [(plural(term), term) for term in _texts(sql, countable)])
-    own = _texts(sql, "SELECT DISTINCT term FROM meaning WHERE own AND term LIKE '%s'")
+    _register(sql, "plurals", ["form", "term"], [(plural(term), term) for term in texts_of(sql, countable)])
+    own = texts_of(sql, "SELECT DISTINCT term FROM meaning WHERE own AND term LIKE '%s'")
     _register(
         sql, "singulars", ["singular", "term"], [(one, term) for term in own for one in singulars(term)]
     )
@@ -96,8 +100,6 @@ def _other_numbers(sql: duckdb.DuckDBPyConnection) -> None:
 
 
 class Inventory(Part):
-    version = 1
-
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         with db.new_cursor() as sql:
@@ -109,21 +111,22 @@ class Inventory(Part):
             counts = "SELECT (SELECT count(*) FROM candidate), (SELECT count(*) FROM word)"
             candidates, words = sql.execute(counts).fetchall()[0]
             rows = np.arange(1, candidates + 1)
-            _fill(sql, queries.CANDIDATE_KEYS, folder.new_array("keys", (candidates + 1, 8), np.int64), rows)
-            traits = folder.new_array("traits", (candidates + 1, 6), np.float32)
-            _fill(sql, queries.CANDIDATE_TRAITS, traits, rows)
+            keys = folder.new_array("keys", (candidates + 1, len(KEY)), np.int64)
+            _fill(sql, _selected(queries.CANDIDATE_KEYS, queries.CANDIDATE_ROWS), keys, rows)
+            traits = folder.new_array("traits", (candidates + 1, len(TRAIT)), np.float32)
+            _fill(sql, _selected(queries.CANDIDATE_TRAITS, "candidate"), traits, rows)
             folder.save_strings("labels", _labels(sql))
             features = folder.new_array("words", (words + 1, len(queries.WORD_FEATURES)), np.float32)
             listed = ", ".join(f"({each})::REAL" for each in queries.WORD_FEATURES.values())
             _fill(sql, f"SELECT {listed} FROM word ORDER BY number", features, np.arange(1, words + 1))
-            features[0, [0, 1, 3]] = 1, 1, 0.7  # a word that was never seen
+            features[0] = [_UNSEEN_WORD.get(name, 0.0) for name in queries.WORD_FEATURES]
             # The closing space makes every prefix that the trie finds end where a word does.
-            keys = "SELECT form || ' ' FROM form"
-            trie = marisa_trie.Trie(_texts(sql, keys), num_tries=1, cache_size=marisa_trie.HUGE_CACHE)
+            spaced = "SELECT form || ' ' FROM form"
+            trie = marisa_trie.Trie(texts_of(sql, spaced), num_tries=1, cache_size=marisa_trie.HUGE_CACHE)
             trie.save(str(folder.path / "forms.trie"))
-            slots = np.fromiter(map(trie.key_id, _texts(sql, keys)), np.int64, len(trie))
+            slots = np.fromiter(map(trie.key_id, texts_of(sql, spaced)), np.int64, len(trie))
             forms = folder.new_array("forms", (len(trie), len(UNKNOWN)), np.int32)
-            _fill(sql, f"SELECT {_FORM_COLUMNS} FROM form", forms, slots)
+            _fill(sql, f"SELECT {', '.join(Form._fields)} FROM form", forms, slots)
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.trie = marisa_trie.Trie().mmap(str(folder.path / "forms.trie"))
@@ -145,11 +148,10 @@ class Inventory(Part):
         slot = self.trie.get(phrase + " ")
         return UNKNOWN if slot is None else Form._make(self._forms[slot].tolist())
 
-    def label(self, candidate: int) -> list[str]:
-        """Its kind, term, concept, sense key, entity key, entity name and external id; empty where it has none."""
-        return self._labels[candidate].split(queries.SEPARATOR)
+    def candidate(self, row: int) -> Candidate:
+        return Candidate._make(self._labels[row].split(queries.SEPARATOR))
 
 
 def _labels(sql: duckdb.DuckDBPyConnection) -> Iterator[str]:
-    yield "unknown" + queries.SEPARATOR * 6
-    yield from _texts(sql, queries.LABELS)
+    yield queries.SEPARATOR.join(Candidate("unknown"))
+    yield from texts_of(sql, queries.labels(Candidate._fields))

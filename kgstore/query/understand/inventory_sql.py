@@ -1,5 +1,6 @@
 """The SQL behind `Inventory`: from senses and meanings to the candidates of each written form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgstore.query.understand.pairs import sql_digest
@@ -7,7 +8,7 @@ from kgstore.text.phrases import MAX_WORDS
 
 
 @dataclass(frozen=True)
-class Settings:
+class InventorySettings:
     candidates: int = 14  # of one form; each adds to the time of every query that has it
     entities_per_sense: int = 3  # the seventh film of one title is never the answer
     anchored: float = 0.5  # the prior of an entity with all of a term's links, if not among its meanings
@@ -17,7 +18,7 @@ class Settings:
     general_beside_own: float = 1e-9  # no context outweighs the user's own sense of a term
 
 
-SETTINGS = Settings()
+SETTINGS = InventorySettings()
 SEPARATOR = "\x1f"
 
 # One row for each entity of each sense, each sense without an entity, and each entity without a sense.
@@ -128,7 +129,7 @@ WORDS = """
     LEFT JOIN (SELECT words[2] AS word, sum(count) AS closes FROM pair GROUP BY 1) USING (word)
 """
 
-# What `segmentation` knows of a word. Its weights are in the same order.
+# What `segmentation` knows of a word.
 WORD_FEATURES = {
     "bias": "1",
     "unseen": "count = 0",
@@ -189,23 +190,52 @@ CANDIDATES = f"""
                      OR (verb + modifier > 0 AND word NOT IN (SELECT form FROM nouns)))
 """
 
-CANDIDATE_KEYS = f"""
-    SELECT {sql_digest("'ir'", "referent")}, {sql_digest("'cr'", "concept")}, {sql_digest("'tc'", "concept")},
-           {sql_digest("'tc'", "if(kind = 'term', term, NULL)")}, {sql_digest("'np'", "concept")},
-           {sql_digest("'np'", "if(kind = 'term', term, NULL)")},
-           coalesce(entity_row.row, concept_row.row, 0), coalesce(concept_row.row, entity_row.row, 0)
-    FROM candidate LEFT JOIN entity_row USING (entity_id) LEFT JOIN concept_row USING (concept) ORDER BY number"""
-CANDIDATE_TRAITS = """
-    SELECT if(kind = 'term', fit, 0), if(kind = 'term', 0, fit), coalesce(proper AND NOT own, false),
-           kind = 'term' AND concept IS NULL, kind = 'term', coalesce(probability, 0)
-    FROM candidate ORDER BY number"""
-LABELS = """
-    SELECT array_to_string([replace(coalesce(part, ''), chr(31), ' ')
-                            FOR part IN [kind, c.term, coalesce(t.display, concept), sense, entity, name, external_id]],
-                           chr(31))
-    FROM candidate c LEFT JOIN kg_term t ON t.term = concept ORDER BY number"""
+CANDIDATE_ROWS = "candidate LEFT JOIN entity_row USING (entity_id) LEFT JOIN concept_row USING (concept)"
+_OWN_TERM = "if(kind = 'term', term, NULL)"
+# Rows and columns of `Associations`, and rows of `Directions`.
+CANDIDATE_KEYS = {
+    "ir": sql_digest("'ir'", "referent"),
+    "cr": sql_digest("'cr'", "concept"),
+    "tc_concept": sql_digest("'tc'", "concept"),
+    "tc_term": sql_digest("'tc'", _OWN_TERM),
+    "concept_column": sql_digest("'np'", "concept"),
+    "term_column": sql_digest("'np'", _OWN_TERM),
+    "entity_vector": "coalesce(entity_row.row, concept_row.row, 0)",
+    "concept_vector": "coalesce(concept_row.row, entity_row.row, 0)",
+}
+CANDIDATE_TRAITS = {
+    "prior": "if(kind = 'term', fit, 0)",
+    "plain_odds": "if(kind = 'term', 0, fit)",
+    "is_proper": "coalesce(proper AND NOT own, false)",
+    "is_untyped": "kind = 'term' AND concept IS NULL",
+    "is_noun": "kind = 'term'",
+    "probability": "coalesce(probability, 0)",
+}
 
-FORMS = """
+
+def labels(fields: Sequence[str]) -> str:
+    """Some fields of each candidate, joined into one text."""
+    return f"""
+        SELECT array_to_string([replace(coalesce(part, ''), chr(31), ' ') FOR part IN [{", ".join(fields)}]], chr(31))
+        FROM (SELECT c.* REPLACE (coalesce(t.display, concept) AS concept)
+              FROM candidate c LEFT JOIN kg_term t ON t.term = concept)
+        ORDER BY number"""
+
+
+# Each is one bit of a form's `flags`.
+FORM_FLAGS = {
+    "term": "listed.term IS NOT NULL",  # it has a meaning as a noun phrase
+    "plain": "opening <> 'term'",  # its first candidate is a function word, a verb or a modifier
+    "verb": "opening = 'verb'",
+    "proper": "proper",
+    "typed": "typed",  # a meaning has a concept
+    "own": "listed.own",  # a meaning is from the user's catalogue, ontology or corrections
+    "discovered": "p.discovered",
+    "inflected": "listed.term <> form",
+}
+_FLAGS = " + ".join(f"if({test}, {1 << bit}, 0)" for bit, test in enumerate(FORM_FLAGS.values()))
+
+FORMS = f"""
     CREATE TEMP TABLE form AS
     WITH listed AS (
         SELECT form, min(number) AS low, max(number) + 1 AS high, bool_or(own) AS own,
@@ -215,12 +245,9 @@ FORMS = """
         FROM candidate GROUP BY form)
     SELECT form, coalesce(low, 0) AS low, coalesce(high, 1) AS high, coalesce(w.number, 0) AS word,
            if(w.is_function, 0, coalesce(word_row.row, entity_row.row, 0)) AS vector,
-           coalesce(t.count, w.count, 0) AS mentions, coalesce(n.count, 0) AS count,
+           coalesce(t.count, w.count, 0) AS mentions, coalesce(n.count, 0) AS together,
            coalesce(n.capitalised, 0) AS capitalised, coalesce(n.queries, 0) AS queries,
-           (listed.term IS NOT NULL)::INT + 2 * coalesce(opening <> 'term', false)::INT
-           + 4 * coalesce(opening = 'verb', false)::INT
-           + 8 * coalesce(proper, false)::INT + 16 * coalesce(typed, false)::INT + 32 * coalesce(listed.own, false)::INT
-           + 64 * coalesce(p.discovered, false)::INT + 128 * coalesce(listed.term <> form, false)::INT AS flags
+           {_FLAGS} AS flags
     FROM (SELECT form FROM listed UNION SELECT word FROM word UNION SELECT phrase FROM kg_ngram)
     LEFT JOIN listed USING (form) LEFT JOIN word w ON w.word = form LEFT JOIN kg_ngram n ON n.phrase = form
     LEFT JOIN kg_term t ON t.term = listed.term LEFT JOIN kg_phrase p ON p.term = listed.term

@@ -10,7 +10,7 @@ from kgstore.query.understand.methods import SETTINGS
 from kgstore.query.understand.quantities import quantities
 from kgstore.query.understand.search import Extent
 from kgstore.query.understand.segmentation import Span
-from kgstore.query.understand.typos import mended
+from kgstore.query.understand.spelling import corrected
 from kgstore.text.number import singulars
 from kgstore.text.tokens import FUNCTION_WORDS, Token
 
@@ -102,7 +102,7 @@ def lattice_of(
     """The `fixed` ranges of words are segments, and noun phrases if the store has them as such."""
     words = [token.word for token in tokens]
     if mend:
-        words = mended(inventory, words)
+        words = corrected(inventory, words)
     amounts = list(_amounts(inventory, text, tokens))
     spans = segmentation.spans(inventory, words, _breaks(text, tokens), amounts, fixed)
     extents: list[Extent] = []

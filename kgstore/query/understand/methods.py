@@ -1,15 +1,14 @@
 """The models of section 6.2, and the default, as weights on the same kinds of evidence."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import get_args
 
+from kgstore.choices import UnderstandMethod
 from kgstore.errors import check_choice
-
-Method = Literal["combined", "concept", "cooccurrence", "independent", "frequent"]
 
 
 @dataclass(frozen=True)
-class Model:
+class SenseModel:
     """In the notation of table 6.1, where segment i takes a sense and segment j is its context."""
 
     prior: float = 1.0  # log P(sense | term)
@@ -30,7 +29,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Settings:
+class UnderstandSettings:
     # Sense evidence is measured against what the term would get in any sense. This share of that common part
     # stays, so that of two segmentations the one whose terms belong together wins.
     coherence: float = 0.15
@@ -47,11 +46,11 @@ class Settings:
     readings: int = 1000  # the most that can be asked for, since the beam widens with it
 
 
-SETTINGS = Settings()
+SETTINGS = UnderstandSettings()
 
 # Each model's weights were fitted on its own, by benchmarks/fit_senses.py.
-MODELS: dict[Method, Model] = {
-    "combined": Model(
+MODELS: dict[UnderstandMethod, SenseModel] = {
+    "combined": SenseModel(
         0.92,
         ir=0.56,
         cr=0.49,
@@ -63,13 +62,13 @@ MODELS: dict[Method, Model] = {
         concept_vector=1.79,
         proper=0.59,
     ),
-    "concept": Model(0.92, ir=0.76, cr=1.39, cr_concepts=0.48, proper=0.71),
-    "cooccurrence": Model(1.1, tc_concept=1.6, tc_term=1.0, proper=1.11),
-    "independent": Model(0.82, ir=1.01, by_token=True, proper=0.46),
-    "frequent": Model(),
+    "concept": SenseModel(0.92, ir=0.76, cr=1.39, cr_concepts=0.48, proper=0.71),
+    "cooccurrence": SenseModel(1.1, tc_concept=1.6, tc_term=1.0, proper=1.11),
+    "independent": SenseModel(0.82, ir=1.01, by_token=True, proper=0.46),
+    "frequent": SenseModel(),
 }
 
 
-def model_of(method: Method) -> Model:
-    check_choice("method", method, list(MODELS))
-    return MODELS[method]
+def model_of(method: UnderstandMethod) -> SenseModel:
+    check_choice("method", method, get_args(UnderstandMethod))
+    return MODELS["combined" if method == "default" else method]

@@ -9,7 +9,8 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from kgstore.store.arrays import Floats, Folder
+from kgstore.linalg import Floats
+from kgstore.store.arrays import Folder
 
 Keys = NDArray[np.int64]
 

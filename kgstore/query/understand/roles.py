@@ -7,29 +7,11 @@ from kgstore.paths import word_list
 from kgstore.query.understand.inventory import VERB, Inventory
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.pairs import digest
+from kgstore.text.tokens import DETERMINERS
 
 _PREPOSITIONS = {phrase: digest("pp", phrase) for phrase in word_list("prepositions.txt")}
-_DETERMINERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "my",
-        "your",
-        "his",
-        "her",
-        "its",
-        "our",
-        "their",
-        "some",
-        "any",
-        "this",
-        "that",
-        "these",
-        "those",
-        "'s",
-    ]
-)
+# In prose these are often pronouns, and in a query seldom.
+_DETERMINERS = DETERMINERS | {"her", "some", "any", "this", "that", "these", "those"}
 _BEFORE_VERB = frozenset(
     [
         "to",
@@ -86,7 +68,7 @@ def slots(inventory: Inventory, lattice: Lattice) -> Iterator[Slot]:
         if end - start > 1 or lattice.candidates[low] != span.form.low:
             continue
         if span.form.flags & VERB:
-            phrase = inventory.label(span.form.low)[1]
+            phrase = inventory.candidate(span.form.low).term
             if start:
                 before = [n for n, extent in enumerate(lattice.extents) if extent[1] == start]
                 yield Slot(low, "subject", digest("subject", phrase), before)

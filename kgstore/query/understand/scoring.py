@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgstore.query.understand import inventory as at
+from kgstore.linalg import Floats
 from kgstore.query.understand.associations import Associations, TermAssociations
-from kgstore.query.understand.inventory import PLAIN, TERM, VERB, Inventory
+from kgstore.query.understand.directions import Directions
+from kgstore.query.understand.inventory import KEY, PLAIN, TERM, TRAIT, VERB, Inventory
 from kgstore.query.understand.lattice import Lattice
-from kgstore.query.understand.methods import SETTINGS, Model
+from kgstore.query.understand.methods import SETTINGS, SenseModel
 from kgstore.query.understand.pairs import Keys, digest
 from kgstore.query.understand.roles import Slot, slots, verb_position
-from kgstore.query.understand.space import Space
-from kgstore.store.arrays import Floats
 from kgstore.store.database import Database
+
+_TABLES = np.array([KEY["ir"], KEY["cr"], KEY["tc_concept"]])
+VECTORS = np.array([KEY["entity_vector"], KEY["concept_vector"]])
 
 
 class Scores(NamedTuple):
@@ -34,9 +36,11 @@ class _Weights(NamedTuple):
 
 
 @cache
-def _weights(model: Model) -> _Weights:
+def _weights(model: SenseModel) -> _Weights:
     s = SETTINGS
-    traits = [model.prior, 1.0, model.proper, model.untyped, s.noun, 0.0]
+    weights = {"prior": model.prior, "plain_odds": 1.0, "is_proper": model.proper}
+    weights |= {"is_untyped": model.untyped, "is_noun": s.noun}
+    traits = [weights.get(name, 0.0) for name in TRAIT]
     tables = [model.ir, model.cr, model.tc_concept]
     return _Weights(
         *(np.array(row, np.float32) for row in (traits, tables, [model.entity_vector, model.concept_vector]))
@@ -56,14 +60,14 @@ def _attention(lattice: Lattice) -> Floats | float:
     return weights
 
 
-class Scorer:
+class SenseScorer:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.inventory = db.part(Inventory)
         self._associations = db.part(Associations)
-        self._space = db.part(Space)
+        self._space = db.part(Directions)
 
-    def scores(self, lattice: Lattice, model: Model) -> Scores:
+    def scores(self, lattice: Lattice, model: SenseModel) -> Scores:
         weights, count = _weights(model), len(lattice.spans)
         candidates, owners = np.array(lattice.candidates), np.array(lattice.owners)
         keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates, 0)
@@ -71,14 +75,14 @@ class Scorer:
         roles = list(slots(self.inventory, lattice)) if model.object else []
         columns, vectors = self._witnesses(lattice, keys)
         columns += [slot.column for slot in roles]
-        counted = self._associations.get(keys[:, : at.TC_TERM, None] ^ np.array(columns))
+        counted = self._associations.get(keys.take(_TABLES, 1)[:, :, None] ^ np.array(columns))
         evidence = np.matmul(weights.tables, counted)
         if model.tc_term:
-            plain = self._db.part(TermAssociations).get(keys[:, at.TC_TERM, None] ^ np.array(columns))
+            plain = self._db.part(TermAssociations).get(keys[:, KEY["tc_term"], None] ^ np.array(columns))
             evidence += model.tc_term * plain
         context, cosines = evidence[:, :count], None
         if model.entity_vector or model.concept_vector:
-            rows = self._space.take(np.concatenate((keys[:, at.ENTITY_VECTOR :].ravel(), vectors)))
+            rows = self._space.take(np.concatenate((keys.take(VECTORS, 1).ravel(), vectors)))
             cosines = rows[:-count].dot(rows[-count:].T).reshape(-1, 2, count)
             context += np.matmul(weights.vectors, cosines)
         context = _against_term(context, traits, lattice, owners)
@@ -86,7 +90,7 @@ class Scorer:
         context *= attention if isinstance(attention, float) else attention.take(owners, 0)
         pair = context.take(owners, 1)
         if model.cr_concepts:
-            between = self._associations.get(keys[:, at.CR, None] ^ keys[:, at.CONCEPT_COLUMN])
+            between = self._associations.get(keys[:, KEY["cr"], None] ^ keys[:, KEY["concept_column"]])
             pair += model.cr_concepts * np.mean(attention) * _against_term(between, traits, lattice, owners)
         for column, slot in enumerate(roles, count):
             for span in slot.spans:
@@ -113,16 +117,16 @@ class Scorer:
                     unary[low] += s.verb_position * verb_position(lattice.words, start)
                 elif high - low == 1:
                     unary[low] += s.noun
-                elif not traits[low, at.PLAIN_ODDS]:  # a function word that may be a name
+                elif not traits[low, TRAIT["plain_odds"]]:  # a function word that may be a name
                     unary[low] += s.noun + s.capital / 2
         if lattice.cases:
             cases = np.array(lattice.cases, np.float32).take(owners)
-            unary += s.capital * np.minimum(cases * (2 * traits[:, at.IS_PROPER] - 1), 0)
+            unary += s.capital * np.minimum(cases * (2 * traits[:, TRAIT["is_proper"]] - 1), 0)
         return unary
 
     def _witnesses(self, lattice: Lattice, keys: Keys) -> tuple[list[int], list[int]]:
         """What each span is to the others: a column of the counts, and a vector. A compound is its last word."""
-        terms = keys[:, at.TERM_COLUMN].tolist()
+        terms = keys[:, KEY["term_column"]].tolist()
         columns, vectors = [], []
         for span, (start, end, low, high) in zip(lattice.spans, lattice.extents, strict=True):
             form = span.form
@@ -132,18 +136,20 @@ class Scorer:
                 form = self.inventory.form(lattice.words[end - 1])
                 column = int(
                     self.inventory.keys[
-                        min(form.low + (form.flags & PLAIN > 0), form.high - 1), at.TERM_COLUMN
+                        min(form.low + (form.flags & PLAIN > 0), form.high - 1), KEY["term_column"]
                     ]
                 )
             columns.append(column)
             vectors.append(form.vector)
         return columns, vectors
 
-    def _by_token(self, lattice: Lattice, keys: Keys, traits: Floats, owners: Keys, model: Model) -> Floats:
+    def _by_token(
+        self, lattice: Lattice, keys: Keys, traits: Floats, owners: Keys, model: SenseModel
+    ) -> Floats:
         """Section 6.2.1.1: each sense against each word outside its own segment."""
-        terms = [self.inventory.label(self.inventory.form(word).high - 1)[1] for word in lattice.words]
+        terms = [self.inventory.candidate(self.inventory.form(word).high - 1).term for word in lattice.words]
         found = self._associations.get(
-            keys[:, at.IR, None] ^ np.array([digest("np", term) for term in terms])
+            keys[:, KEY["ir"], None] ^ np.array([digest("np", term) for term in terms])
         )
         for start, end, low, high in lattice.extents:
             found[low:high, start:end] = 0
@@ -158,8 +164,8 @@ def _against_term(evidence: Floats, traits: Floats, lattice: Lattice, owners: Ke
     Otherwise every further segment would bring further pairs, and so a higher score.
     """
     lows = [extent[2] for extent in lattice.extents]
-    expected = np.add.reduceat(evidence * traits[:, at.PROBABILITY, None], lows).take(owners, 0)
-    expected *= SETTINGS.coherence - traits[:, at.IS_NOUN, None]
+    expected = np.add.reduceat(evidence * traits[:, TRAIT["probability"], None], lows).take(owners, 0)
+    expected *= SETTINGS.coherence - traits[:, TRAIT["is_noun"], None]
     expected += evidence
     result: Floats = expected
     return result

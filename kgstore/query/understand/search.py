@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgstore.store.arrays import Floats, Ints
+from kgstore.linalg import Floats, Ints
 
 # The first word, the word after the last, and the range of its candidates.
 Extent = tuple[int, int, int, int]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgstore.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.understand.inventory import (
     DISCOVERED,
@@ -25,13 +26,13 @@ from kgstore.query.understand.inventory import (
     Form,
     Inventory,
 )
+from kgstore.query.understand.inventory_sql import WORD_FEATURES
 from kgstore.query.understand.quantities import Quantity
-from kgstore.store.arrays import Floats
 from kgstore.text.tokens import FUNCTION_WORDS
 
 
 @dataclass(frozen=True)
-class Settings:
+class SegmentationSettings:
     longest_compound: int = 4  # words, for a phrase that is not a term
     margin: float = 1.2  # a span on no segmentation this close to the best is not worth disambiguating
     compound: float = -0.6  # a phrase that is no term hides its words' senses, which labellers do not mind
@@ -43,17 +44,37 @@ class Settings:
     punctuation: float = -3.0  # for each comma or the like inside a term
 
 
-SETTINGS = Settings()
+SETTINGS = SegmentationSettings()
 
 JOINT_FEATURES = ("seen", "together", "capitalised")
-SPAN_FEATURES = (
-    *("term", "mentions", "unmentioned", "proper", "typed", "inflected", "extra words"),
-    *("opens with the", "opens with function", "closes with function", "function inside", "function in name"),
-    *("all function", "pair", "triple", "longer", "triple seen"),
-)
 
 
-class Weights(NamedTuple):
+class SpanFeatures(NamedTuple):
+    """Of two or more words. The last four are for a phrase that is no term, and the others for a term."""
+
+    term: float = 0
+    mentions: float = 0
+    unmentioned: float = 0
+    proper: float = 0
+    typed: float = 0
+    inflected: float = 0
+    extra_words: float = 0
+    opens_with_the: float = 0
+    opens_with_function: float = 0
+    closes_with_function: float = 0
+    function_inside: float = 0
+    function_in_name: float = 0
+    all_function: float = 0
+    pair: float = 0
+    triple: float = 0
+    longer: float = 0
+    triple_seen: float = 0
+
+
+SPAN_FEATURES = tuple(name.replace("_", " ") for name in SpanFeatures._fields)
+
+
+class SpanWeights(NamedTuple):
     """`words` has a column for the word before a joint, one for the word after, and one for their product."""
 
     words: Floats
@@ -61,16 +82,16 @@ class Weights(NamedTuple):
     span: list[float]
 
     @classmethod
-    def load(cls) -> "Weights":
+    def load(cls) -> "SpanWeights":
         fitted = json.loads(packaged("data", "segmentation.json").read_bytes())
         return cls(
-            np.array(list(fitted["words"].values()), np.float32),
+            np.array([fitted["words"][name] for name in WORD_FEATURES], np.float32),
             [fitted["joint"][name] for name in JOINT_FEATURES],
             [fitted["span"][name] for name in SPAN_FEATURES],
         )
 
 
-WEIGHTS = Weights.load()
+WEIGHTS = SpanWeights.load()
 _SIDES, _PRODUCT = WEIGHTS.words[:, :2].copy(), WEIGHTS.words[:, 2].copy()
 
 
@@ -88,23 +109,28 @@ def joint_features(pair: Form) -> tuple[float, ...]:
     return seen > 0, log1p(seen), pair.capitalised / (seen + 1)
 
 
-def span_features(words: Sequence[str], function: Sequence[bool], form: Form) -> tuple[float, ...]:
-    """Of two or more words. `function` says which of them are function words."""
+def span_features(words: Sequence[str], function: Sequence[bool], form: Form) -> SpanFeatures:
+    """`function` says which of the words are function words."""
     size, flags = len(words), form.flags
     if not flags & TERM:
-        return *(0,) * 13, size == 2, size == 3, size > 3, size == 3 and form.together > 0
+        return SpanFeatures(
+            pair=size == 2, triple=size == 3, longer=size > 3, triple_seen=size == 3 and form.together > 0
+        )
     inside, proper = sum(function[1:-1]), flags & PROPER > 0
-    return (
-        *(
-            1,
-            log1p(form.mentions),
-            not form.mentions,
-            proper,
-            flags & TYPED > 0,
-            flags & INFLECTED > 0,
-            size - 2,
-        ),
-        *(words[0] == "the", function[0], function[-1], inside, inside and proper, all(function)),
+    return SpanFeatures(
+        term=1,
+        mentions=log1p(form.mentions),
+        unmentioned=not form.mentions,
+        proper=proper,
+        typed=flags & TYPED > 0,
+        inflected=flags & INFLECTED > 0,
+        extra_words=size - 2,
+        opens_with_the=words[0] == "the",
+        opens_with_function=function[0],
+        closes_with_function=function[-1],
+        function_inside=inside,
+        function_in_name=inside and proper,
+        all_function=all(function),
     )
 
 

@@ -6,11 +6,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from kgstore.query.understand import inventory as at
 from kgstore.query.understand.interpretation import Clue, Kind, Segment
-from kgstore.query.understand.inventory import PLAIN, PROPER, TERM, Inventory
+from kgstore.query.understand.inventory import PLAIN, PROPER, TERM, TRAIT, Inventory
 from kgstore.query.understand.lattice import Lattice
-from kgstore.query.understand.methods import Model
+from kgstore.query.understand.methods import SenseModel
 from kgstore.query.understand.scoring import Scores
 from kgstore.query.understand.search import Path
 from kgstore.results import Scored
@@ -33,12 +32,12 @@ def _alternatives(
     order = sorted(range(len(rows)), key=scores.__getitem__, reverse=True)
     found: dict[str, tuple[str, float, bool]] = {}
     for place in order if order[0] == chosen else [chosen, *(n for n in order if n != chosen)]:
-        kind, _, concept, sense, entity, name, _ = inventory.label(rows[place])
-        if kind == "term" and (key := sense or entity):
+        one = inventory.candidate(rows[place])
+        if one.kind == "term" and (key := one.sense or one.entity):
             if key in found:
                 found[key] = (found[key][0], found[key][1] + odds[place], found[key][2])
             else:
-                found[key] = (concept or name, odds[place], bool(sense))
+                found[key] = (one.concept or one.name, odds[place], bool(one.sense))
                 if len(found) == top:
                     break
     return tuple(
@@ -55,11 +54,15 @@ def _compound(inventory: Inventory, head: str) -> str | None:
     if not form.flags & TERM:
         return None
     noun = form.low + (form.flags & PLAIN > 0)
-    return None if form.flags & PROPER or inventory.traits[noun, at.IS_PROPER] else inventory.label(noun)[1]
+    return (
+        None
+        if form.flags & PROPER or inventory.traits[noun, TRAIT["is_proper"]]
+        else inventory.candidate(noun).term
+    )
 
 
 def _clues(
-    lattice: Lattice, scores: Scores, model: Model, path: Path, place: int, rival: int
+    lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, rival: int
 ) -> Iterator[Clue]:
     """What sets the chosen candidate of one segment above its rival."""
 
@@ -93,7 +96,7 @@ def _clues(
 def _evidence(
     lattice: Lattice,
     scores: Scores,
-    model: Model,
+    model: SenseModel,
     path: Path,
     place: int,
     field: list[float],
@@ -110,7 +113,7 @@ def _evidence(
 
 
 def segments_of(
-    inventory: Inventory, lattice: Lattice, scores: Scores, model: Model, path: Path, detail: Detail
+    inventory: Inventory, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, detail: Detail
 ) -> tuple[Segment, ...]:
     text, tokens, words = lattice.text, lattice.tokens, lattice.words
     rows = scores.pair.take(path.candidates, 0)
@@ -127,7 +130,8 @@ def segments_of(
             segments.append(Segment(text[start:end], start, end, concept, kind="quantity"))
             continue
         start, end = tokens[first].start, tokens[after - 1].end
-        kind, term, concept, sense, entity, _, external_id = inventory.label(lattice.candidates[chosen])
+        found = inventory.candidate(lattice.candidates[chosen])
+        kind, concept = found.kind, found.concept
         alternatives: tuple[Scored, ...] = ()
         evidence: tuple[Clue, ...] = ()
         if kind == "term":
@@ -135,25 +139,25 @@ def segments_of(
                 inventory, lattice.candidates[low:high], field[low:high], chosen - low, detail.alternatives
             )
             if detail.explain:
-                nouns = inventory.traits[lattice.candidates, at.IS_NOUN].tolist()
+                nouns = inventory.traits[lattice.candidates, TRAIT["is_noun"]].tolist()
                 evidence = _evidence(lattice, scores, model, path, place, field, nouns)
         elif after - first > 1:
             kind, concept = "compound", _compound(inventory, words[after - 1]) or ""
         mended = lattice.mended and any(words[n] != tokens[n].word for n in range(first, after))
         segments.append(
             Segment(
-                *(
-                    text[start:end],
-                    start,
-                    end,
-                    concept or None,
-                    entity or None,
-                    alternatives,
-                    cast(Kind, kind),
-                ),
-                *(term or None, sense or None, external_id or None),
-                " ".join(words[first:after]) if mended else None,
-                evidence,
+                text=text[start:end],
+                start=start,
+                end=end,
+                concept=concept or None,
+                entity=found.entity or None,
+                alternatives=alternatives,
+                kind=cast(Kind, kind),
+                term=found.term or None,
+                sense=found.sense or None,
+                external_id=found.external_id or None,
+                corrected=" ".join(words[first:after]) if mended else None,
+                evidence=evidence,
             )
         )
     return tuple(segments)

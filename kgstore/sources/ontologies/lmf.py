@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, ParseError
 
 from kgstore.errors import InputError
-from kgstore.sources import limits
+from kgstore.io import limits
+from kgstore.io.skips import Skips
+from kgstore.io.streams import Source
 from kgstore.sources.records import Document, Name
-from kgstore.sources.skips import Skips
-from kgstore.sources.streams import Source
 
 _BROADER = ("hypernym", "instance_hypernym")
 _NARROWER = ("hyponym", "instance_hyponym")

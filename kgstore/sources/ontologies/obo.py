@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source
 from kgstore.sources.records import Document, Name
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _TRAILER = re.compile(r"\s(?:!|\{[^{}=]*+=[^{}]*+\})")  # a comment, or qualifiers

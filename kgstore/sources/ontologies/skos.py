@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from kgstore.errors import InputError, require
+from kgstore.io.skips import Skips
+from kgstore.io.streams import Source
 from kgstore.sources.records import Document, Name
-from kgstore.sources.skips import Skips
-from kgstore.sources.streams import Source, decode
 
 # RDF/XML often abbreviates addresses with entities. No other use is allowed: no files, no entity in another.
 _OTHER_ENTITY = re.compile(r"""<!ENTITY(?!\s+[\w.-]+\s+(?:"[^"&%]{0,500}"|'[^'&%]{0,500}')\s*>)""")
@@ -34,7 +34,7 @@ def _text(value: object) -> str:
 
 def _graph(source: Source) -> Any:
     rdflib = require("rdflib", "rdf")
-    text = decode(source.whole())
+    text = source.whole()
     is_xml = re.match(r"\s*<(?:\?xml|!|[\w:]*RDF\b)", text) is not None
     if is_xml and _OTHER_ENTITY.search(text):
         raise InputError(

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgstore.errors import InputError
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source
 from kgstore.sources.records import Document, Name
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source
 
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _TYPE_NUMBERS = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}

@@ -13,10 +13,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from kgstore.errors import InputError, LimitError
-from kgstore.sources import limits
+from kgstore.io import limits
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source, Span, decode
 from kgstore.sources.records import Document, Kind
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source, Span, decode
 from kgstore.sources.wiki import wikitext
 from kgstore.sources.wiki.site import ARTICLE, Site
 

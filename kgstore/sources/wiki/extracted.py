@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from kgstore.sources import limits
+from kgstore.io import limits
+from kgstore.io.skips import Skips, place
+from kgstore.io.streams import Source
+from kgstore.io.tables.objects import json_lines
 from kgstore.sources.records import Document, Kind
-from kgstore.sources.skips import Skips, place
-from kgstore.sources.streams import Source
-from kgstore.sources.tables.objects import json_lines
 from kgstore.sources.wiki.anchors import CLOSE, MARKS, MIDDLE, OPEN, unmark
 from kgstore.sources.wiki.site import ARTICLE, Site, unescape
 

@@ -8,7 +8,7 @@ even on a broken page.
 import re
 from typing import NamedTuple
 
-from kgstore.sources import limits
+from kgstore.io import limits
 from kgstore.sources.records import Link
 from kgstore.sources.wiki import templates
 from kgstore.sources.wiki.anchors import CLOSE, MARKS, MIDDLE, OPEN, unmark

@@ -2,37 +2,30 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import duckdb
 import jinja2
+import numpy as np
 
+from kgstore.choices import VectorModel
+from kgstore.linalg import Floats, common_direction, matrix_of, unit
 from kgstore.paths import word_list
+from kgstore.store import constants
 from kgstore.store.quoting import identifier, literal
-from kgstore.store.views.means import vector_means
 from kgstore.text.tokens import FUNCTION_WORDS
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The macros' copies of constants in `query`, which this layer cannot import. Tests hold them equal."""
-
-    word_smoothing: float = 1e-3  # query/vectors.py
-    reliable_count: float = 5.0  # query/similar.py
-    common_noun: float = 0.8
-    not_associated: float = 0.85
-    inherited_nouns: float = 60.0  # query/context.py
-    inherited_others: float = 8.0
-
-
-SETTINGS = Settings()
 
 _FOLDER = Path(__file__).parent
 _DEFINITION = re.compile(
     r'^-- (?P<comment>[^\n]+)\n(?P<sql>CREATE OR REPLACE (?P<kind>VIEW|MACRO) "?(?P<name>\w+).*?);$',
     re.MULTILINE | re.DOTALL,
 )
+_VECTORS = {
+    "word": """SELECT vector, coalesce(w.count, p.count, 1) AS count FROM kg_word_vector v
+               LEFT JOIN kg_word w USING (word) LEFT JOIN kg_phrase p ON p.term = v.word""",
+    "entity": "SELECT vector, count FROM kg_entity_vector",
+}
 _COLUMN = re.compile(r"(\w+),?  -- (.+)")
 
 
@@ -46,6 +39,17 @@ def _list(words: Iterable[str]) -> str:
     return f"string_split({literal(' '.join(words))}, ' ')"
 
 
+def _vector_means(connection: duckdb.DuckDBPyConnection) -> Iterator[tuple[str, str, Floats]]:
+    """The mean that `query.embeddings` takes out of each kind of vector. SQL would need seconds to find it."""
+    for model in get_args(VectorModel):
+        for kind, query in _VECTORS.items():
+            rows = f"{query} WHERE model = '{model}'"
+            if connection.execute(f"{rows} LIMIT 1").fetchall():
+                batches = connection.execute(rows).to_arrow_reader(8192)
+                blocks = ((unit(matrix_of(batch)), np.log1p(batch["count"].to_numpy())) for batch in batches)
+                yield model, kind, common_direction(blocks)
+
+
 def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
     build = connection.execute("SELECT value FROM kg_meta WHERE key = 'build_id'").fetchone()
     singulars, plurals = zip(*(line.split() for line in word_list("plurals.txt")), strict=True)
@@ -53,7 +57,7 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
     templates.filters["literal"] = literal
     templates.globals.update(
         table=_table,
-        settings=SETTINGS,
+        constants=constants,
         build_id=literal(build[0]) if build else "NULL",
         singular_words=_list(singulars),
         plural_words=_list(plurals),
@@ -61,7 +65,7 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
         qualifiers=[line.split(": ") for line in word_list("qualifiers.txt")],
         means=[
             f"('{model}', '{kind}', '[{', '.join(map(str, mean))}]')"
-            for model, kind, mean in vector_means(connection)
+            for model, kind, mean in _vector_means(connection)
         ],
     )
     return templates

@@ -1,4 +1,4 @@
-{# The vector that stands for a key, title, term or text, as in query/subjects.py and query/vectors.py. #}
+{# The vector that stands for a key, title, term or text, as in query/resolve.py and query/vectors.py. #}
 {% from "names.sql" import bare_title, find_entities, folded %}
 
 {% macro vector_length(vector) %}greatest(sqrt(list_inner_product({{ vector }}, {{ vector }})), 1e-12){% endmacro %}
@@ -27,10 +27,15 @@ kg_subject AS MATERIALIZED (
         nullif(array_to_string([w FOR w IN s.words IF NOT list_contains({{ function_words }}, w)], ' '), ''),
         array_to_string(s.words, ' ')) AS phrase
     FROM (SELECT m.slot, m.term, m.entity,
-                 m.typed = lower(m.typed) AND (m.entity IS NULL OR m.term IS NOT NULL) AS is_word,
+                 m.typed = lower(m.typed) AND (m.entity IS NULL OR m.term IS NOT NULL) AND NOT m.is_sense AS is_word,
                  string_split(if(m.entity IS NULL, m.folded,
                                  {{ folded(bare_title("if(m.term IS NULL, e.name, m.typed)")) }}), ' ') AS words
-          FROM kg_meant m LEFT JOIN {{ table("kg_entity") }} e ON e.id = m.entity) s, kg_options o
+          FROM (-- A sense's key stands for its entity.
+                SELECT m.slot, m.typed, m.folded, s.id IS NOT NULL AS is_sense, if(s.id IS NULL, m.term, NULL) AS term,
+                       if(s.id IS NULL, m.entity, s.entity_id) AS entity
+                FROM kg_meant m LEFT JOIN {{ table("kg_sense") }} s
+                ON s.term = split_part(m.typed, '/', 1) AND s.key = m.typed) m
+          LEFT JOIN {{ table("kg_entity") }} e ON e.id = m.entity) s, kg_options o
 ),
 kg_part AS MATERIALIZED (
     -- A word stands for all its meanings, by their priors.
@@ -42,7 +47,7 @@ kg_part AS MATERIALIZED (
     JOIN {{ table("kg_entity_vector") }} v ON v.entity_id = p.entity AND v.model = p.kg_model
     UNION ALL
     -- The phrase as a whole, else its singular, else its words, with the most frequent faded.
-    SELECT v.slot, v.kg_model, 'word', 1 / ({{ settings.word_smoothing }} + {{ word_count }} / (
+    SELECT v.slot, v.kg_model, 'word', 1 / ({{ constants.WORD_SMOOTHING }} + {{ word_count }} / (
                SELECT coalesce(sum(w.count), 1) FROM {{ table("kg_word") }} w)),
            v.vector, {{ word_count }}, v.rank = 0
     FROM (SELECT p.*, v.vector FROM (

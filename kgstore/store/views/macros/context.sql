@@ -65,7 +65,7 @@ SELECT if(o.kg_role = 'np', coalesce(t.display, g.phrase), g.phrase) AS name, g.
         SELECT c.phrase, c.count::DOUBLE AS weight FROM kg_own c
         UNION ALL
         SELECT i.phrase, i.weight / sum(i.weight) OVER ()
-                         * if(o.kg_role = 'np', {{ settings.inherited_nouns }}, {{ settings.inherited_others }})
+                         * if(o.kg_role = 'np', {{ constants.INHERITED_NOUNS }}, {{ constants.INHERITED_OTHERS }})
         FROM kg_inherited i, kg_options o, kg_subject q
         -- It is among its siblings' contexts, but not among its own.
         WHERE o.kg_role <> 'np' OR list_contains(q.own_names, i.phrase) IS NOT TRUE) w

@@ -1,6 +1,6 @@
 {% from "names.sql" import one_of %}
 {% from "vectors.sql" import centred_length, find_vectors, join_counts, vector_length, word_count %}
-{% macro reliability(count) %}({{ count }} / ({{ count }} + {{ settings.reliable_count }})){% endmacro %}
+{% macro reliability(count) %}({{ count }} / ({{ count }} + {{ constants.RELIABLE_COUNT }})){% endmacro %}
 -- The nearest words or entities to a key, title, term or text. What was seldom seen is discounted.
 CREATE OR REPLACE MACRO "similar"(subject, model := 'crx', kind := NULL, top := 10, store := NULL) AS TABLE
 WITH kg_options AS (
@@ -52,11 +52,11 @@ kg_near AS (
         {{ join_counts() }}
         UNION ALL
         -- A common noun is not the kind of thing that a name is.
-        SELECT NULL, v.entity_id, v.score * if(v.is_name AND NOT e.proper AND v.score > 0, {{ settings.common_noun }}, 1)
-        FROM (SELECT v.entity_id, q.is_name, {{ cosine }} * if(p.entity IS NULL, 1, {{ settings.not_associated }})
+        SELECT NULL, v.entity_id, v.score * if(v.is_name AND NOT e.proper AND v.score > 0, {{ constants.COMMON_NOUN }}, 1)
+        FROM (SELECT v.entity_id, q.is_name, {{ cosine }} * if(p.entity IS NULL, 1, {{ constants.NOT_ASSOCIATED }})
                      * if(t.entity IS NOT NULL, 1,
                           least({{ reliability("v.count") }} / coalesce({{ reliability("q.entity_count") }}, 1), 1)
-                          * if(q.kg_model = 'ccx' AND q.entity_count IS NOT NULL, {{ settings.not_associated }}, 1)) AS score
+                          * if(q.kg_model = 'ccx' AND q.entity_count IS NOT NULL, {{ constants.NOT_ASSOCIATED }}, 1)) AS score
               FROM {{ table("kg_entity_vector") }} v JOIN kg_query q ON q.kg_model = v.model
               LEFT JOIN kg_tied t ON t.entity = v.entity_id LEFT JOIN kg_peer p ON p.entity = v.entity_id
               WHERE q.kg_kind = 'entity' AND v.entity_id IS DISTINCT FROM q.entity) v

@@ -1,0 +1,13 @@
+"""The parser behind `triples` and `coref`. The questions are handed it, so that they never import spaCy."""
+
+from pathlib import Path
+
+from kgstore import resources
+from kgstore.choices import SPACY_MODEL
+from kgstore.paths import StrPath
+from kgstore.query.sentences.parsed import ParseFunction
+from kgstore.syntax.parser import Parser
+
+
+def parse_function(spacy_model: StrPath = SPACY_MODEL) -> ParseFunction:
+    return Parser(Path(resources.spacy_pipeline(str(spacy_model))), keep=False).parse

@@ -1,0 +1,101 @@
+"""The one runner behind every command that answers many texts: where they come from, and where the rows go."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import starmap, tee
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kgstore.cli.options import Format
+from kgstore.cli.output import emit, note
+from kgstore.errors import UsageError
+from kgstore.io.streams import check_encoding, read_text
+from kgstore.io.tables import Row, Table, read_lines, read_texts
+from kgstore.io.tables.writer import added_columns, distinct, write_table
+
+Record = Mapping[str, Any]
+
+
+class Item(NamedTuple):
+    text: str
+    where: str  # its place in the input, for a message
+
+
+# Takes the items as a stream, and gives for each in turn the records of its output rows, which are seldom several.
+Answerer = Callable[[Iterator[Item]], Iterable[Sequence[Record]]]
+
+
+@dataclass(frozen=True)
+class TextInput:
+    table: Table
+    columns: Sequence[int]  # those that hold the text
+    name: str  # what the command calls a text
+
+    def texts(self) -> Iterator[str]:
+        """The text of every row, from the start. A blank row has an empty one."""
+        return (row.joined(self.columns) for row in self.table.rows(keep_blank=True))
+
+    def annotate(
+        self,
+        answer: Answerer,
+        names: Sequence[str],
+        output: Path | None,
+        format: Format | None,
+        details: Sequence[str] = (),
+    ) -> None:
+        """Write every row with the columns `names` added. Only JSON on stdout shows the records' `details`."""
+        rows, ahead = tee(self.table.rows(keep_blank=True))
+        answers = answer(Item(row.joined(self.columns), row.where) for row in ahead)
+        answered = ((row, record) for row, records in zip(rows, answers, strict=True) for record in records)
+        columns = [*self.table.columns, *added_columns(self.table.columns, names)]
+        if output:
+            if format:
+                note("Warning: --output takes its format from the file's extension, so --format is not used.")
+            values = ([*row.values, *(record[name] for name in names)] for row, record in answered)
+            note(f"Wrote {output}: {write_table(output, columns, values, like=self.table):,} rows.")
+            return
+        shown = distinct(columns)
+        keys = [*shown, *added_columns(shown, details)]
+
+        def printed(row: Row, record: Record) -> Record:
+            found = dict(
+                zip(keys, [*row.values, *(record[name] for name in (*names, *details))], strict=True)
+            )
+            return found if self.name in found else found | {self.name: row.joined(self.columns)}
+
+        emit(starmap(printed, answered), format, shown)
+
+
+@contextmanager
+def open_batch(
+    texts: Sequence[str] | None,
+    input: Path | None,
+    columns: Sequence[str] | None,
+    encoding: str | None,
+    name: str = "text",
+) -> Iterator[TextInput]:
+    """Typed texts, the lines of stdin, or a table. Stdin is a table only with `--input -` or `--column`."""
+    check_encoding(encoding)
+    if texts and input:
+        raise UsageError(f"Give {name}s or --input, not both.")
+    if columns and not input:
+        if list(texts or ["-"]) != ["-"]:
+            raise UsageError("--column names a column of --input. Give that too; - is stdin.")
+        input = Path("-")
+    if not (texts or input) and sys.stdin.isatty():
+        raise UsageError(f"Give {name}s, or a file with --input, or pipe lines in.")
+    if input:
+        table, chosen = read_texts(input, columns or (), encoding=encoding)
+    else:
+        table, chosen = read_lines(texts or ["-"], name, encoding), (0,)
+    with table:
+        if len(table.columns) > 1 and not columns:
+            note(f"Reading the text from: {', '.join(table.columns[index] for index in chosen)}.")
+        yield TextInput(table, chosen, name)
+
+
+def whole_argument(argument: str) -> str:
+    """The argument, or for `-` all of stdin."""
+    return read_text(Path("-")) if argument == "-" else argument

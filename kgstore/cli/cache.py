@@ -1,0 +1,109 @@
+"""`kgstore cache`: what kgstore keeps on disk besides the user's stores, and clearing it."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kgstore.cli.options import FormatOption
+from kgstore.cli.output import emit, note
+from kgstore.errors import BuildError, check_choice
+from kgstore.paths import cache_dir, starter_path
+
+app = typer.Typer()
+
+_HOLDS = {
+    "work": "each stage's output, to resume and reuse builds",
+    "parses": "parsed sentences, to spare later builds the parser",
+    "arrays": "memory-mapped copies of stores' hot tables",
+    "downloads": "Wikipedia dumps",
+    "resources": "WordNet and the spaCy pipeline",
+    "starter": "the starter store",
+}
+# A work folder may be one that the user keeps other things in, so only what a build names is removed.
+_WORK = re.compile(r"\.?[a-z]+-[0-9a-f]{32}(\.[a-z.]+)?|publish-\w+\.tmp")
+
+
+@dataclass(frozen=True)
+class Kept:
+    part: str
+    megabytes: float
+    path: Path
+    holds: str
+
+
+def _path(part: str, work_dir: Path | None) -> Path:
+    return (
+        starter_path()
+        if part == "starter"
+        else work_dir
+        if part == "work" and work_dir
+        else cache_dir() / part
+    )
+
+
+def _contents(part: str, work_dir: Path | None) -> list[Path]:
+    path = _path(part, work_dir)
+    if part == "work":
+        return [entry for entry in path.glob("*") if _WORK.fullmatch(entry.name)]
+    return [path] if path.exists() else []
+
+
+def _size(paths: Sequence[Path]) -> int:
+    return sum(file.stat().st_size for path in paths for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def _usage(work_dir: Path | None = None) -> list[Kept]:
+    return [
+        Kept(part, round(_size(_contents(part, work_dir)) / 1e6, 1), _path(part, work_dir), holds)
+        for part, holds in _HOLDS.items()
+    ]
+
+
+def _clear(parts: Sequence[str], work_dir: Path | None = None) -> int:
+    """Remove these parts, and give the bytes freed. `all` spares the starter, which may hold an analyst's tables."""
+    from filelock import FileLock, Timeout
+
+    for part in parts:
+        check_choice("--clear", part, (*_HOLDS, "all"))
+    chosen = [part for part in _HOLDS if part in parts or ("all" in parts and part != "starter")]
+    with ExitStack() as locks:
+        for lock in _path("work", work_dir).glob("*.lock") if chosen != ["arrays"] else ():
+            try:
+                locks.enter_context(FileLock(lock, timeout=0))
+            except Timeout as error:
+                raise BuildError(
+                    "A build is using the work folder. Clear it when the build has ended."
+                ) from error
+        doomed = [path for part in chosen for path in _contents(part, work_dir)]
+        freed = _size(doomed)
+        for path in doomed:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+    return freed
+
+
+@app.command()
+def cache(
+    clear: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Remove a part: work, parses, arrays, downloads, resources, all of those, or starter."
+        ),
+    ] = None,
+    work_dir: Annotated[
+        Path | None, typer.Option(help="The work folder, if builds were given their own.")
+    ] = None,
+    format: FormatOption = None,
+) -> None:
+    """Show the work folder and caches, or clear them. All can be made or fetched again."""
+    if clear:
+        note(f"Freed {_clear(clear, work_dir) / 1e6:,.1f} MB.")
+    emit(_usage(work_dir), format)

@@ -1,0 +1,213 @@
+"""Downloads that resume, verify, and wait when the server asks."""
+
+import hashlib
+import re
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import requests
+import urllib3
+from filelock import FileLock
+
+from kgstore.errors import ResourceError
+from kgstore.version import __version__
+
+T = TypeVar("T")
+
+USER_AGENT = (
+    f"kgstore/{__version__} (builds a concept store from text; one connection at a time) python-requests"
+)
+_BUSY = (408, 429, 500, 502, 503, 504)
+_LARGEST_PAGE = 16 << 20  # bytes of a listing
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    attempts: int = 6  # in a row without a new byte
+    first_pause: float = 1.0  # seconds; doubles each time
+    longest_pause: float = 900.0  # if the server asks for more, the user decides
+    connect_timeout: float = 10.0
+    read_timeout: float = 60.0
+
+
+@dataclass(frozen=True)
+class Checksum:
+    algorithm: str
+    digest: str
+
+    def matches(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, self.algorithm).hexdigest() == self.digest.lower()
+
+
+class RefusedError(ResourceError):
+    """The server has no such file, or will not give it."""
+
+
+class _TryAgain(Exception):
+    def __init__(self, cause: str, pause: float | None = None) -> None:
+        super().__init__(cause)
+        self.pause = pause
+
+
+def _retry_after(header: str | None) -> float | None:
+    """Given in seconds or as a date."""
+    if header is None:
+        return None
+    try:
+        if header.strip().isdecimal():
+            return float(header)
+        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None
+
+
+class Downloader:
+    def __init__(
+        self, retries: RetryPolicy | None = None, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._retries, self._sleep = retries or RetryPolicy(), sleep
+        self._answered = False  # until a server has, a failure means that there is no network, and is final
+
+    def _request(self, method: str, url: str, **headers: str) -> Any:
+        response = requests.request(
+            method,
+            url,
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity", **headers},
+            stream=True,
+            timeout=(self._retries.connect_timeout, self._retries.read_timeout),
+        )
+        self._answered = True
+        if response.status_code < 400 or (response.status_code == 416 and "Range" in headers):
+            return response
+        response.close()
+        status = f"HTTP {response.status_code} {response.reason}"
+        if response.status_code in _BUSY:
+            raise _TryAgain(status, _retry_after(response.headers.get("Retry-After")))
+        raise RefusedError(f"{url} answered {status}. Check the address.")
+
+    def _persist(self, url: str, attempt: Callable[[], T], gained: Callable[[], int] = int) -> T:
+        failures, best = 0, gained()
+        while True:
+            try:
+                return attempt()
+            except (_TryAgain, requests.RequestException, urllib3.exceptions.HTTPError) as error:
+                if not self._answered:
+                    cause = type(error).__name__
+                    raise ResourceError(
+                        f"{url} cannot be reached ({cause}). Check the address and the network."
+                    ) from error
+                failures, best = (1 if gained() > best else failures + 1), max(best, gained())
+                asked = getattr(error, "pause", None)
+                pause = self._retries.first_pause * 2 ** (failures - 1) if asked is None else asked
+                if failures >= self._retries.attempts or pause > self._retries.longest_pause:
+                    when = f"in {pause:.0f} seconds, as the server asks" if asked else "later"
+                    raise ResourceError(
+                        f"{url} could not be fetched ({error}). Run again {when}; it will resume."
+                    ) from error
+                self._sleep(pause)
+
+    def text(self, url: str) -> str | None:
+        """A small page, or None if the server has none."""
+
+        def attempt() -> str:
+            with self._request("GET", url) as response:
+                return str(
+                    response.raw.read(_LARGEST_PAGE, decode_content=True) + response.raw.read(1),
+                    "utf-8",
+                    "replace",
+                )
+
+        try:
+            return self._persist(url, attempt)
+        except RefusedError:
+            return None
+
+    def size(self, url: str) -> int | None:
+        def attempt() -> int | None:
+            with self._request("HEAD", url) as response:
+                return _length(response)
+
+        try:
+            return self._persist(url, attempt)
+        except RefusedError:
+            return None
+
+    def _continue(self, url: str, draft: Path, progress: Callable[[int], None]) -> None:
+        """Append to the draft, or start it again if the server cannot resume or its file has changed."""
+        stamp = _stamp(draft)
+        have = _size(draft)
+        headers = {"Range": f"bytes={have}-"} if have else {}
+        if have and stamp.exists():
+            headers["If-Range"] = stamp.read_text("latin-1")
+        with self._request("GET", url, **headers) as response:
+            ranged = response.headers.get("Content-Range", "")
+            if response.status_code == 416 and ranged == f"bytes */{have}":
+                return
+            if response.status_code == 200:
+                have = 0
+            elif not ranged.startswith(f"bytes {have}-"):
+                draft.unlink(missing_ok=True)
+                raise _TryAgain("the server sent another range than was asked for", 0)
+            tag = response.headers.get("ETag", "W/")
+            if version := response.headers.get("Last-Modified") if tag.startswith("W/") else tag:
+                stamp.write_text(version, "latin-1")
+            if (_length(response) or 0) > shutil.disk_usage(draft.parent).free:
+                raise ResourceError(
+                    f"{draft.parent} has too little free space for {url}. Free some, and run again."
+                )
+            with draft.open("ab" if have else "wb") as file:
+                while block := response.raw.read1(1 << 18, decode_content=False):
+                    file.write(block)
+                    have += len(block)
+                    progress(have)
+            if (whole := re.search(r"/(\d+)$", ranged)) and have < int(whole[1]):
+                raise _TryAgain("the server sent only a part", 0)
+
+    def file(
+        self,
+        url: str,
+        path: Path,
+        checksum: Checksum | None,
+        progress: Callable[[int], None] = lambda done: None,
+    ) -> Path:
+        """`path` appears only when it is whole and verified. `progress` is told the bytes so far."""
+        draft = path.with_name(f".{path.name}.part")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_name(f".{path.name}.lock")):
+                if path.exists() and (checksum is None or checksum.matches(path)):
+                    return path
+                for _ in range(2):  # what an earlier run left may be the bad part
+                    self._persist(url, lambda: self._continue(url, draft, progress), lambda: _size(draft))
+                    _stamp(draft).unlink(missing_ok=True)
+                    if checksum is None or checksum.matches(draft):
+                        return draft.replace(path)
+                    draft.unlink()
+        except OSError as error:
+            raise ResourceError(
+                f"{path} cannot be written: {error.strerror}. Mend that, and run again."
+            ) from error
+        raise ResourceError(
+            f"{url} does not match its checksum, twice in a row, and was deleted. Try later, or a mirror."
+        )
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _stamp(draft: Path) -> Path:
+    """Holds the version of the server's file that the draft is the start of."""
+    return draft.with_suffix(".version")
+
+
+def _length(response: Any) -> int | None:
+    length = response.headers.get("Content-Length", "")
+    return int(length) if length.isdecimal() else None

@@ -1,0 +1,195 @@
+"""Opens a file, a folder or standard input as a table."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from kgstore.errors import InputError
+from kgstore.io import markdown
+from kgstore.io.skips import Skips
+from kgstore.io.streams import Source, as_source, decode, files_in, is_binary
+from kgstore.io.tables import binary
+from kgstore.io.tables.cells import header_key
+from kgstore.io.tables.delimited import delimited_table
+from kgstore.io.tables.grid import Wanted, grid_table
+from kgstore.io.tables.objects import json_table, looks_like_json
+from kgstore.io.tables.table import Row, Table
+from kgstore.paths import StrPath
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".xlsx", ".xlsm", *JSON_SUFFIXES)
+BODY_HEADERS = (
+    *("text", "body", "content", "contents", "message", "description", "comment", "comments", "review"),
+    *("abstract", "question", "query", "sentence", "document", "tweet", "post", "feedback", "utterance"),
+)
+SUBJECT_HEADERS = ("subject", "title", "headline", "summary")
+
+
+def read_table(
+    path: StrPath,
+    *,
+    expect: Sequence[str] = (),
+    header: bool | None = None,
+    skips: Skips | None = None,
+    min_columns: int = 1,
+    whole_files: bool = True,
+    encoding: str | None = None,
+) -> Table:
+    """Open a table in any format. `-` is standard input.
+
+    `expect` holds names that its columns may have: they tell a header from data, and find it under a title.
+    `header` says whether there is one, where that is known. Without `skips`, a broken row is an error.
+    `min_columns` of 2 lets a `.txt` file be split at commas. In a folder, a text file is one row, or with
+    `whole_files` off a table of its own.
+    """
+    wanted = Wanted(frozenset(map(header_key, expect)), header, min_columns, whole_files=whole_files)
+    return _open(Path(path), wanted, skips, encoding)
+
+
+def read_texts(
+    path: StrPath, columns: Sequence[str] = (), *, skips: Skips | None = None, encoding: str | None = None
+) -> tuple[Table, tuple[int, ...]]:
+    """Open a table of texts, with the positions of the named columns or else of those that hold the text."""
+    names = columns or (*BODY_HEADERS, *SUBJECT_HEADERS, "id")
+    wanted = Wanted(frozenset(map(header_key, names)), bool(columns) or None, prose=True)
+    table = _open(Path(path), wanted, skips, encoding)
+    if not table.has_header and len(table.columns) == 1:
+        table.columns = ("text",)
+    try:
+        return table, tuple(map(table.column, columns)) or _text_columns(table)
+    except InputError:
+        table.close()
+        raise
+
+
+def read_lines(texts: Sequence[str], column: str = "text", encoding: str | None = None) -> Table:
+    """Texts that were typed, as a table of one column. A `-` stands for each line of standard input."""
+    resources = ExitStack()
+    stdin = as_source(Path("-"), resources, encoding) if "-" in texts else None
+
+    def scan(_: Skips) -> Iterator[Row]:
+        for text in texts:
+            if stdin and text == "-":
+                for number, line in enumerate(stdin.lines(), 1):
+                    yield Row([line.rstrip("\n")], number, stdin.name)
+            else:
+                yield Row([text], 0, "the command line")
+
+    return Table("the texts", "lines", (column,), scan, resources=resources)
+
+
+def _text_columns(table: Table) -> tuple[int, ...]:
+    body, subject = table.find(*BODY_HEADERS), table.find(*SUBJECT_HEADERS)
+    if len(table.columns) == 1:
+        return (0,)
+    if body is None:
+        rows = table.sample()
+        words = {
+            column: statistics.fmean(
+                len(v.split()) if isinstance(v := row.values[column], str) else 0 for row in rows
+            )
+            for column in range(len(table.columns))
+            if rows and column != subject
+        }
+        most, runner_up = [*sorted(words.values(), reverse=True), 0.0, 0.0][:2]
+        if most >= max(2 * runner_up, 2 if subject is None else 4):
+            body = max(words, key=words.__getitem__)
+    if body is None and subject is None:
+        raise InputError(
+            f"{table.name}: cannot tell which column holds the text. {table.describe()} "
+            "Name the column, or give it the header 'text'."
+        )
+    return tuple(column for column in (subject, body) if column is not None)
+
+
+def _open(path: Path, wanted: Wanted, skips: Skips | None, encoding: str | None) -> Table:
+    with ExitStack() as resources:
+        if str(path) != "-" and path.is_dir():
+            table = _folder_table(path, wanted, encoding)
+        else:
+            table = _file_table(as_source(path, resources, encoding), wanted)
+        return replace(table, skips=skips or table.skips, resources=resources.pop_all())
+
+
+def _file_table(source: Source, wanted: Wanted) -> Table:
+    head = source.head()
+    if head.startswith(binary.PARQUET + b"\x15") or (head and source.suffix == ".parquet"):
+        return binary.parquet_table(source)
+    if head.startswith(binary.ZIP):
+        return binary.workbook_table(source, wanted)
+    if is_binary(head):
+        raise InputError(f"{source.name} is not text, Parquet or xlsx. Save it as one of these, such as CSV.")
+    if source.suffix in JSON_SUFFIXES or looks_like_json(decode(head)):
+        return json_table(source, wanted)
+    if source.suffix in markdown.SUFFIXES:
+        return _markdown_table(source, wanted)
+    return delimited_table(source, wanted)
+
+
+def _markdown_table(source: Source, wanted: Wanted) -> Table:
+    """Its table if it has one, or else a row for each item of its lists and line of its paragraphs."""
+    blocks = list(markdown.blocks(source.text()))
+    rows = [(block.line, block.cells) for block in blocks if block.tag == "tr"]
+    if rows:
+        rows = [rows[0], *(row for row in rows if row[1] != rows[0][1])]
+        return grid_table(source.name, "markdown", lambda _: iter(rows), replace(wanted, header=True))
+    # Around a list of names, paragraphs are remarks on it.
+    tags = ("li",) if not wanted.prose and any(block.tag == "li" for block in blocks) else ("li", "p")
+    rows = [
+        (block.line + offset, [line])
+        for block in blocks
+        if block.tag in tags
+        for offset, line in enumerate(block.cells[0].split("\n") if block.tag == "p" else block.cells)
+    ]
+    return grid_table(source.name, "markdown", lambda _: iter(rows), replace(wanted, header=False))
+
+
+def _text_file_table(source: Source, name: str) -> Table:
+    def scan(_: Skips) -> Iterator[Row]:
+        yield Row([name, source.text()], 0, source.name)
+
+    return Table(source.name, "lines", ("file", "text"), scan)
+
+
+def _folder_table(folder: Path, wanted: Wanted, encoding: str | None) -> Table:
+    """The rows of every file, with columns matched by name."""
+    tables, unreadable = [], []
+    for path in files_in(folder):
+        source = Source.of(path, encoding=encoding)
+        if source.suffix in TABLE_SUFFIXES:
+            tables.append(_file_table(source, wanted))
+        elif not path.is_file() or is_binary(source.head()):
+            unreadable.append(source.name)
+        elif wanted.whole_files:
+            tables.append(_text_file_table(source, path.relative_to(folder).as_posix()))
+        else:
+            tables.append(_file_table(source, wanted))
+    if not tables:
+        raise InputError(f"{folder} holds no table or text file.")
+    columns: dict[tuple[str, int], str] = {}
+    layouts = []
+    for table in tables:
+        names = ["text"] if wanted.prose and table.columns == ("column1",) else table.columns
+        keys = [header_key(name) for name in names]
+        layouts.append([(key, keys[:index].count(key)) for index, key in enumerate(keys)])
+        for key, name in zip(layouts[-1], names, strict=True):
+            columns.setdefault(key, name)
+
+    def scan(skips: Skips) -> Iterator[Row]:
+        for name in unreadable:
+            skips.add(name, "it is not a table or a text")
+        for table, layout in zip(tables, layouts, strict=True):
+            order = [layout.index(key) if key in layout else None for key in columns]
+            for row in table.scan(skips):
+                yield row._replace(values=[row.value(index) for index in order])
+
+    headed = [table for table in tables if table.has_header]
+    bare = [table for table in tables if not table.has_header and table.sample(1)]
+    if headed and bare and not (wanted.prose and all(len(table.columns) == 1 for table in bare)):
+        raise InputError(
+            f"{headed[0].name} has a header and {bare[0].name} has none. Give all files the same one."
+        )
+    types = tables[0].types if all(table.types == tables[0].types for table in tables) else {}
+    return Table(str(folder), "folder", tuple(columns.values()), scan, bool(headed), types=types)

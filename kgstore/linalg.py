@@ -1,0 +1,72 @@
+"""Arithmetic on vectors that the store, its views and every question share."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.integer[Any]]
+
+FEW_VECTORS = 100  # the mean of fewer is their meaning, and no bias to take out
+_CHUNK = 8192  # rows, since a matrix may not fit in memory
+
+
+def lengths(rows: Any) -> Floats:
+    """Of each row of a dense or SciPy sparse array."""
+    squares = rows * rows if isinstance(rows, np.ndarray) else rows.multiply(rows)
+    return np.sqrt(np.asarray(squares.sum(axis=1), np.float32).ravel())
+
+
+def unit(rows: Any) -> Any:
+    """One vector, or each row of a dense or sparse array, at length one. A row of zeros or NaN gives zeros."""
+    if isinstance(rows, np.ndarray):
+        rows = rows.astype(np.float32, copy=False)
+        length = np.linalg.norm(rows, axis=-1, keepdims=True)
+        return np.divide(rows, length, out=np.zeros_like(rows), where=length > 0)
+    scaled = rows.tocsr().astype(np.float32)
+    scaled.data /= np.repeat(np.maximum(lengths(scaled), 1e-30), np.diff(scaled.indptr))
+    return scaled
+
+
+def best(scores: Floats, top: int) -> Ints:
+    """The positions of the highest scores, in order."""
+    chosen = np.argpartition(scores, -top)[-top:] if top < len(scores) else np.arange(len(scores))
+    return chosen[np.lexsort((chosen, -scores[chosen]))]
+
+
+def chunks(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+
+
+def matrix_of(batch: "pa.RecordBatch") -> Floats:
+    """The column `vector` of a batch."""
+    return np.asarray(batch["vector"].flatten().to_numpy().reshape(len(batch), -1))
+
+
+def common_direction(blocks: Iterable[tuple[Floats, NDArray[Any]]], fewest: int = FEW_VECTORS) -> Floats:
+    """The mean of blocks of vectors, each with its weights. It is zero if too few vectors have a weight."""
+    total, weight, count = np.zeros(1), 0.0, 0
+    for vectors, weights in blocks:
+        total = total + weights @ vectors
+        weight, count = weight + weights.sum(), count + int(np.count_nonzero(weights))
+    return (total / weight if count >= fewest else 0 * total).astype(np.float32)
+
+
+def centre(matrix: Floats, rows: Ints, weights: NDArray[Any], fewest: int = FEW_VECTORS) -> Floats:
+    """Take their common direction out of some rows, in place, and scale them to length one.
+
+    Embeddings share a large common direction, which makes everything look alike. Gives each row's length
+    before the scaling.
+    """
+    blocks = ((matrix[rows[part]], weights[part]) for part in chunks(np.arange(len(rows))))
+    mean, found = common_direction(blocks, fewest), [np.empty(0, np.float32)]
+    for chunk in chunks(rows):
+        centred = matrix[chunk] - mean
+        found.append(lengths(centred))
+        matrix[chunk] = unit(centred)
+    return np.concatenate(found)

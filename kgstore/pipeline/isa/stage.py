@@ -1,0 +1,113 @@
+"""The `isa` stage: everything that the sources say is a what, with raw counts. `senses` weighs it."""
+
+from pathlib import Path
+
+import duckdb
+
+from kgstore import resources
+from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.isa import declared
+from kgstore.pipeline.isa.extraction import STATEMENTS, extract, needs_parser
+from kgstore.pipeline.options import BuildOptions
+from kgstore.pipeline.shards import shard_number, sizes, write_rows
+from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.store.quoting import literal, parquet
+
+# The same pointer or record in two sources says nothing new, and corrections are applied afresh in each build.
+_EVIDENCE = """
+    SELECT instance, concept, instance_entity_id, concept_entity_id, source, pattern, bool_or(trusted) AS trusted,
+           if(pattern IN ('parent', 'record', 'qualifier', 'category'), 1, sum(count::DECIMAL(24, 6)))::DOUBLE AS count,
+           {example} AS example
+    FROM ({rows}) WHERE instance <> '' AND concept <> '' AND (instance <> concept OR pattern = 'parent')
+    GROUP BY instance, concept, instance_entity_id, concept_entity_id, source, pattern
+"""
+_LISTED = "('imported', 'record', 'added')"
+
+
+def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    add_text_functions(sql)
+    sql.execute(
+        f"""CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
+            CREATE VIEW word AS FROM {job.table("identify", "kg_word")};
+            CREATE VIEW meaning AS FROM {job.table("link", "kg_meaning")};
+            CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
+            CREATE TABLE display (term VARCHAR, display VARCHAR, count BIGINT);
+            CREATE TABLE said (
+                instance VARCHAR, concept VARCHAR, instance_entity_id INTEGER, concept_entity_id INTEGER,
+                source VARCHAR, pattern VARCHAR, trusted BOOLEAN DEFAULT false, count DOUBLE, example VARCHAR);
+
+            -- A record that comes again replaces its earlier version, categories and all.
+            CREATE VIEW inherited AS
+            FROM base.kg_evidence WHERE source <> 'corrections' AND NOT (source = 'records' AND instance_entity_id IN (
+                SELECT entity_id FROM {job.table("identify", "names")} WHERE kind = 'record'))"""
+    )
+    declared.name_entities(job, sql)
+
+
+def _read_texts(job: Job, subjects: Path) -> int:
+    shards = job.files("link", "sentences-*.parquet")
+    write_rows(job.scratch / "statements-none.parquet", STATEMENTS, [])
+    # A store of WordNet and lists alone is built without fetching spaCy's pipeline.
+    if not any(needs_parser(shard, subjects) for shard in shards):
+        return 0
+    pipeline = Path(resources.spacy_pipeline(job.options.spacy_model))
+    tasks = [
+        (shard, subjects, pipeline, job.scratch / f"statements-{shard_number(shard)}.parquet")
+        for shard in shards
+    ]
+    return sum(job.map("parse", extract, tasks, sizes(shards)))
+
+
+def _add_statements(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    sql.execute(
+        f"""CREATE VIEW statement AS FROM {parquet(job.scratch, "statements-*.parquet")};
+            INSERT INTO said BY NAME
+            SELECT instance, concept, instance_entity_id, 'text' AS source, pattern, 1 AS count, example FROM statement;
+
+            INSERT INTO display
+            SELECT instance, instance_display, count(*) FROM statement WHERE instance_entity_id IS NULL GROUP BY ALL
+            UNION ALL SELECT concept, concept_display, count(*) FROM statement GROUP BY ALL"""
+    )
+
+
+def run(job: Job) -> Counts:
+    subjects = job.scratch / "subjects.parquet"
+    with job.sql() as sql:
+        _prepare(job, sql)
+        sql.execute(
+            f"""COPY (SELECT entity_id, main_term.name AS title, term FROM main_term JOIN entity ON id = entity_id
+                      WHERE kind = 'article' AND NOT regexp_matches(entity.name, '^Lists? of |\\(disambiguation\\)$'))
+                TO {literal(subjects)}"""
+        )
+        words = _read_texts(job, subjects)
+        _add_statements(job, sql)
+        declared.add_labels(job, sql)
+        declared.add_parents(job, sql)
+        declared.add_lists(job, sql)
+        # Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk.
+        quoted = _EVIDENCE.format(
+            rows=f"FROM said UNION ALL BY NAME FROM inherited WHERE pattern NOT IN {_LISTED}",
+            example="arg_min(example, (length(example), example))",
+        )
+        listed = _EVIDENCE.format(
+            rows=f"FROM listed_said UNION ALL BY NAME FROM inherited WHERE pattern IN {_LISTED}",
+            example="NULL",
+        )
+        job.write(
+            sql,
+            "displays",
+            """SELECT term, display FROM (SELECT term, display, sum(count) AS count FROM display GROUP BY ALL)
+               QUALIFY row_number() OVER (PARTITION BY term ORDER BY count DESC, display) = 1 AND display <> term""",
+        )
+        return {
+            "evidence": job.write(sql, "kg_evidence", f"{quoted} UNION ALL {listed}"),
+            "words parsed": words,
+        }
+
+
+def _parameters(options: BuildOptions) -> object:
+    folder = Path(options.spacy_model)
+    return folder if folder.is_dir() else options.spacy_model
+
+
+STAGE = Stage("isa", run, needs=("corrections", "identify", "link", "networks"), parameters=_parameters)

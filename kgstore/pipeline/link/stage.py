@@ -1,0 +1,132 @@
+"""The `link` stage: what each term can mean, and every mention of one in the texts."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.link.discovery import adopt_network_terms, discover
+from kgstore.pipeline.link.inventory import LinkInventory, save_inventory
+from kgstore.pipeline.link.linker import DocumentLinker, Link
+from kgstore.pipeline.link.priors import final_meanings, gather_candidates, weigh_meanings
+from kgstore.pipeline.link.settings import SETTINGS
+from kgstore.pipeline.link.usage import count_usage
+from kgstore.pipeline.shards import read_rows, shard_number, sizes, write_rows
+from kgstore.pipeline.stage import Counts, Job, Stage
+
+_MENTION = pa.struct(
+    [
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("term", pa.string()),
+        ("entity_id", pa.int32()),
+        ("how", pa.string()),
+    ]
+)
+SENTENCES = pa.schema(
+    [
+        ("entity_id", "int32"),
+        ("kind", "string"),
+        ("position", "int32"),
+        ("text", "string"),
+        ("mentions", pa.list_(_MENTION)),
+    ]
+)
+
+
+@lru_cache(maxsize=1)
+def _inventory(path: Path, written: int) -> LinkInventory:
+    """A worker keeps the entries that it has unpacked from one shard to the next."""
+    return LinkInventory(path)
+
+
+def _link_shard(shard: Path, path: Path, out: Path) -> int:
+    inventory = _inventory(path, (path / "forms.trie").stat().st_mtime_ns)
+    folder = inventory.dictionary.folder
+    docs, owners = folder.array("docs"), folder.array("owners")
+    titles = folder.index("targets")
+    rows = []
+    for doc, kind, text, links in read_rows(shard, "doc", "kind", "text", "links"):
+        if kind in ("redirect", "disambiguation") or not text:
+            continue
+        own = int(owners[docs.searchsorted(doc)])
+        resolved: list[Link] = [(link["start"], link["end"], titles.get(link["target"])) for link in links]
+        sentences = DocumentLinker(inventory, own).sentences(
+            text, [link for link in resolved if link[2] >= 0]
+        )
+        rows += [(own, kind, position, *sentence) for position, sentence in enumerate(sentences)]
+    write_rows(out / f"sentences-{shard_number(shard)}.parquet", SENTENCES, rows)
+    return len(rows)
+
+
+def _save_for_workers(job: Job, sql: duckdb.DuckDBPyConnection) -> Path:
+    folder = save_inventory(job.scratch / "inventory", sql)
+    owners = sql.execute(f"FROM {job.table('identify', 'owners')} ORDER BY doc").to_arrow_table()
+    folder.save_array("docs", owners["doc"].to_numpy())
+    folder.save_array("owners", owners["entity_id"].to_numpy())
+    targets = sql.execute(f"FROM {job.table('identify', 'targets')}").to_arrow_table()
+    folder.save_index("targets", targets["title"].to_pylist(), targets["entity_id"].to_numpy())
+    return folder.path
+
+
+def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
+    sql.execute(
+        f"""CREATE VIEW mention AS
+            SELECT source_id, m.term, m.entity_id, m.how
+            FROM (SELECT entity_id AS source_id, unnest(mentions) AS m FROM {job.table("link", "sentences-*")});
+            CREATE TABLE mentioned AS SELECT term, entity_id, count(*) AS count FROM mention GROUP BY ALL"""
+    )
+    job.write(sql, "plurals", "FROM plural_form")
+    job.write(
+        sql,
+        "kg_phrase",
+        """SELECT term, known.display, coalesce(new.count, 0) + coalesce(old.count, 0) AS count,
+                  coalesce(usage.lower, 0) AS lower, coalesce(usage.upper, 0) AS upper,
+                  term IN (FROM discovered) AS discovered
+           FROM (
+               -- A term that is ever a common noun shows as one, unless that is far from its main use.
+               SELECT term, arg_max(display, (round(prior * if(proper, 1, 10), 6), display)) AS display
+               FROM meaning GROUP BY term
+               UNION ALL SELECT term, term FROM discovered ANTI JOIN meaning USING (term)) known
+           LEFT JOIN (SELECT term, sum(count)::BIGINT AS count FROM mentioned GROUP BY term) new USING (term)
+           LEFT JOIN usage USING (term) LEFT JOIN base.kg_phrase old USING (term)""",
+    )
+    job.write(
+        sql,
+        "kg_link",
+        f"""SELECT target_id, source_id, bool_or(explicit) AS explicit FROM (
+                -- Of the mentions that were found, those that an editor might have linked.
+                SELECT entity_id AS target_id, source_id, how = 'link' AS explicit FROM mention
+                WHERE how = 'link' OR (how IN ('alias', 'context') AND entity_id IN (
+                    SELECT id FROM entity WHERE kind <> 'synset' OR proper))
+                UNION ALL SELECT other_id, entity_id, true FROM {job.table("identify", "pointers")}
+                UNION ALL SELECT target_id, source_id, explicit FROM base.kg_link)
+            WHERE target_id <> source_id GROUP BY ALL""",
+    )
+    job.write(sql, "kg_meaning", final_meanings(job.table("link", "kg_link")))
+    totals = "SELECT coalesce(sum(count), 0)::BIGINT, (SELECT count(*) FROM discovered) FROM mentioned"
+    return dict(zip(("mentions", "discovered phrases"), sql.execute(totals).fetchall()[0], strict=True))
+
+
+def run(job: Job) -> Counts:
+    with job.sql() as sql:
+        add_text_functions(sql)
+        for name in ("alias", "entity", "word"):
+            sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
+        discover(job, sql)
+        adopt_network_terms(job, sql)
+        gather_candidates(sql)
+        count_usage(job, sql)
+        sql.execute("DELETE FROM discovered WHERE term NOT IN (SELECT term FROM usage)")
+        weigh_meanings(sql)
+        inventory = _save_for_workers(job, sql)
+        shards = job.files("read", "documents-*.parquet")
+        sentences = job.map(
+            "mentions", _link_shard, [(shard, inventory, job.out) for shard in shards], sizes(shards)
+        )
+        return {"sentences": sum(sentences), **_write_tables(job, sql)}
+
+
+STAGE = Stage("link", run, needs=("networks", "read", "identify"), settings=SETTINGS)

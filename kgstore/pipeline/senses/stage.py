@@ -1,0 +1,246 @@
+"""The `senses` stage: from raw evidence to the weighed IsA network, and each term's senses."""
+
+import time
+from itertools import zip_longest
+
+import duckdb
+
+from kgstore.pipeline.senses import bulk
+from kgstore.pipeline.senses.lookups import load_lookups, write_lookups
+from kgstore.pipeline.senses.settings import SETTINGS
+from kgstore.pipeline.senses.weighing import weigh
+from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.store.quoting import literal, parquet
+
+_S = SETTINGS
+_ABOUT_AN_ENTITY = "('definition', 'qualifier', 'category', 'parent', 'record')"
+
+# A sense's target is an entity if it is the key of a particular thing. `Company` is a concept, though an
+# article has that title.
+_RULES = """
+    CREATE TABLE rule AS
+    WITH particular AS (
+        SELECT 'sense' AS kind, k.key AS target_key, entity_id
+        FROM entity_key k JOIN entity e ON id = entity_id
+        WHERE k.key IN (SELECT target_key FROM rules)
+          AND (proper OR e.kind = 'record' OR regexp_matches(k.key, '[)\\d]$')))
+    SELECT action, kind, coalesce(concept.term, target) AS concept, entity_id, target_key,
+           if(r.term IN (SELECT term FROM meaning), r.term, coalesce(one.term, r.term)) AS term
+    FROM rules r LEFT JOIN particular USING (kind, target_key)
+    LEFT JOIN plural_form one ON one.form = r.term LEFT JOIN plural_form concept ON concept.form = target
+    WHERE kind IN ('edge', 'sense');
+
+    CREATE VIEW evidence AS
+    FROM raw_evidence said ANTI JOIN (FROM rule WHERE action = 'block' AND kind = 'edge') blocked
+        ON blocked.term = said.instance AND ends_with(' ' || said.concept, ' ' || blocked.concept);
+"""
+
+_DEFINING = f"""
+    CREATE TABLE defining AS
+    SELECT * EXCLUDE (example), row_number() OVER (
+        PARTITION BY instance_entity_id, pattern, example
+        -- The place of its head word in the sentence, whatever that word's ending is there.
+        ORDER BY nullif(strpos(lower(example), ' ' || left(regexp_extract(concept, '\\S+$'), -1)), 0), concept
+    ) AS rank, bool_or(pattern IN ('definition', 'qualifier')) OVER (PARTITION BY instance_entity_id) AS is_defined
+    FROM evidence WHERE pattern IN {_ABOUT_AN_ENTITY}
+"""
+
+_ROWS = f"""
+    WITH seen AS MATERIALIZED (
+        -- A name counts by the texts that refer to it, or one long article would make its subject famous.
+        SELECT term, entity_id, prior, proper,
+               -- The song Something is the only thing that `something` names, and seldom what it means.
+               if(proper, (capitals + 1) / (capitals + lower + 1), 1) AS as_name,
+               if(proper, least(mentions, 2 * texts, 2 * capitals, credible), mentions)
+                   + 10 * coalesce(uses, 0)::BIGINT AS seen,
+               least(1, greatest((texts + 10 * coalesce(uses, 0)) / {_S.well_known},
+                                 if(uses IS NULL, {_S.obscure}, {_S.in_dictionary}))) AS known
+        -- And a stub that no editor links to is not famous, however often its name turns up.
+        FROM (SELECT meaning.*, coalesce(texts, 0) AS texts,
+                     if(kind = 'article', words // {_S.words_per_mention} + 5 * coalesce(links, 0), mentions)
+                         AS credible
+              FROM meaning JOIN entity ON id = entity_id LEFT JOIN (
+                  SELECT target_id AS entity_id, count(*) AS texts, count(*) FILTER (explicit) AS links
+                  FROM link GROUP BY ALL) USING (entity_id))
+        LEFT JOIN dictionary USING (term, entity_id)
+        LEFT JOIN (SELECT term, upper AS capitals, lower FROM phrase) USING (term)
+    ), fame AS (
+        SELECT term, pow(1 + sum(seen), {_S.fame_power}) AS fame FROM seen GROUP BY term
+    ), named AS MATERIALIZED (
+        SELECT term, entity_id, max(prior) AS prior, bool_or(proper) AS proper, bool_or(is_main) AS is_main,
+               coalesce(max(prior * known), 0) AS renown,
+               pow(1 + coalesce(max(seen), 0), {_S.fame_power}) * max(sqrt(prior) * coalesce(as_name, 1))
+                   AS scale,
+               bool_or(own) OR entity_id IN (SELECT id FROM entity WHERE kind = 'record') AS own
+        FROM (SELECT *, false AS is_main, false AS own FROM seen
+              UNION ALL BY NAME
+              SELECT DISTINCT instance AS term, instance_entity_id AS entity_id, 1e-4 AS prior, true AS is_main
+              FROM evidence WHERE instance_entity_id IS NOT NULL
+              UNION ALL BY NAME
+              SELECT term, entity_id, 0.5 AS prior, true AS is_main, true AS own FROM rule
+              WHERE action = 'add' AND entity_id IS NOT NULL)
+        GROUP BY term, entity_id
+    ), said AS (
+        SELECT term, 'defining' AS role, entity_id AS entity, concept, concept_entity_id AS concept_entity,
+               source, trusted,
+               CASE pattern WHEN 'category' THEN {_S.category} WHEN 'definition' THEN pow({_S.later_conjunct}, rank - 1)
+                    ELSE if(source = 'wordnet' AND is_defined, {_S.merged_synset}, 1) END AS weight,
+               CASE WHEN source <> 'text' THEN {_S.curated_support} WHEN pattern = 'category' THEN 1
+                    ELSE {_S.entity_support} END AS support,
+               prior, renown, proper, own, if(is_main OR own OR prior >= {_S.edge_prior}, scale, 0) AS scale
+        FROM defining JOIN named ON entity_id = instance_entity_id WHERE is_main OR own OR prior >= {_S.min_prior / 10}
+        UNION ALL BY NAME
+        SELECT instance AS term, 'counted' AS role, entity_id AS entity, concept, source, trusted, count AS weight,
+               count * if(trusted, {_S.curated_support}, 1) AS support, prior, renown, proper, own
+        FROM detailed LEFT JOIN named ON term = instance AND entity_id = instance_entity_id
+        WHERE pattern NOT IN {_ABOUT_AN_ENTITY}
+        UNION ALL BY NAME
+        SELECT term, 'counted' AS role, concept, true AS trusted, 1 AS weight, {_S.curated_support} AS support
+        FROM rule WHERE action = 'add' AND kind = 'sense' AND entity_id IS NULL
+        UNION ALL BY NAME
+        SELECT term, 'no ' || kind AS role, entity_id AS entity, concept FROM rule WHERE action = 'block'
+        UNION ALL BY NAME
+        SELECT term, 'kept' AS role, entity_id AS entity, concept, prior AS weight FROM kept_sense
+    )
+    SELECT term, role, entity::INTEGER AS entity, concept, concept_entity::INTEGER AS concept_entity,
+           if(source IN ('text', 'wordnet'), source, 'listed') AS origin, coalesce(trusted, false) AS trusted,
+           coalesce(weight, 0)::DOUBLE AS weight, coalesce(support, 0)::DOUBLE AS support,
+           coalesce(prior, 1)::DOUBLE AS prior, coalesce(fame, 1)::DOUBLE AS fame, coalesce(proper, false) AS proper,
+           coalesce(own, false) AS own, coalesce(scale, 0)::DOUBLE AS scale, coalesce(renown, 0)::DOUBLE AS renown
+    FROM said LEFT JOIN fame USING (term) ORDER BY term
+"""
+
+# Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
+_EDGES = f"""
+    CREATE VIEW plain_edge AS
+    SELECT * REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight) FROM {{edges}};
+
+    CREATE TABLE lift AS
+    WITH own AS MATERIALIZED (SELECT instance, concept FROM plain_edge WHERE trusted)
+    SELECT instance, concept, ({_S.trusted_lead} * greatest(others, rival))::HUGEINT AS lift FROM own
+    LEFT JOIN (SELECT instance, sum(weight) AS others FROM plain_edge SEMI JOIN own USING (instance)
+               WHERE NOT trusted GROUP BY instance) USING (instance)
+    LEFT JOIN (SELECT concept, max(weight) AS rival FROM plain_edge SEMI JOIN own USING (concept)
+               WHERE NOT trusted GROUP BY concept) USING (concept)
+    WHERE coalesce(others, rival) IS NOT NULL;
+
+    CREATE VIEW edge AS
+    SELECT plain_edge.* REPLACE (weight + coalesce(lift, 0) AS weight)
+    FROM plain_edge LEFT JOIN lift USING (instance, concept);
+"""
+
+
+def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    sql.execute(
+        f"""CREATE VIEW raw_evidence AS FROM {job.table("isa", "kg_evidence")};
+            CREATE VIEW rules AS FROM {job.table("corrections", "rules")};
+            CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
+            CREATE VIEW entity_key AS FROM {job.table("identify", "kg_entity_key")};
+            CREATE VIEW meaning AS FROM {job.table("link", "kg_meaning")};
+            CREATE VIEW link AS FROM {job.table("link", "kg_link")};
+            CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
+            CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
+            CREATE TABLE dictionary AS
+            SELECT term, entity_id, floor(max(if(source = 'lemma', count - 1e-6, 0))) AS uses,
+                   bool_or(source = 'record') AS is_record
+            FROM {job.table("identify", "kg_alias")} WHERE source IN ('lemma', 'record') GROUP BY ALL"""
+    )
+    sql.execute(_RULES)
+    sql.execute(_DEFINING)
+
+
+def _weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """Run the tasks, each on a range of terms."""
+    rows = job.scratch / "rows.parquet"
+    write_lookups(sql, job.scratch)
+    if bare := bulk.set_aside(sql, SETTINGS.bulk_rows):
+        bulk.weigh_bulk(sql, job.scratch, bare)
+    sql.execute(f"COPY ({_ROWS}) TO {literal(rows)}")
+    cuts = sql.execute(
+        f"""SELECT DISTINCT term FROM {parquet(job.scratch, rows.name, numbered=True)}
+            WHERE file_row_number % {_S.rows_per_task} = {_S.rows_per_task - 1} ORDER BY term"""
+    ).fetchall()
+    firsts = ["", *(term for (term,) in cuts)]
+    stamp = time.time_ns()
+    tasks = [(job.scratch, stamp, task, *ends) for task, ends in enumerate(zip_longest(firsts, firsts[1:]))]
+    try:
+        job.map("weigh", weigh, tasks)
+    finally:
+        load_lookups.cache_clear()
+
+
+def _write_typicalities(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
+    """Chapter 3: P(c|i) = n(i, c) / n(i), and P(i|c) = n(i, c) / n(c)."""
+    sql.execute(_EDGES.format(edges=parquet(job.scratch, "edges-*.parquet")))
+    return job.write(
+        sql,
+        "kg_isa",
+        """SELECT instance, concept, instance_entity_id, concept_entity_id, weight / 1e6 AS weight,
+                  least(round(wordnet_weight, 6), weight / 1e6) AS wordnet_weight, round(support, 6) AS support,
+                  trusted, weight / of_instance AS p_concept, weight / of_concept AS p_instance
+           FROM edge JOIN (SELECT instance, sum(weight) AS of_instance FROM edge GROUP BY instance) USING (instance)
+           JOIN (SELECT concept, sum(weight) AS of_concept FROM edge GROUP BY concept) USING (concept)""",
+    )
+
+
+def _write_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
+    senses = parquet(job.scratch, "senses-*.parquet")
+    sql.execute(
+        f"""CREATE TABLE numbered AS
+            SELECT task, number, (row_number() OVER (ORDER BY term, number) - 1)::INTEGER AS sense_id FROM {senses}"""
+    )
+    for table, name in (("kg_sense_concept", "concepts"), ("kg_sense_entity", "entities")):
+        rows = parquet(job.scratch, f"{name}-*.parquet")
+        job.write(
+            sql, table, f"SELECT * EXCLUDE (task, number) FROM {rows} JOIN numbered USING (task, number)"
+        )
+    return job.write(
+        sql,
+        "kg_sense",
+        f"""SELECT sense_id AS id, term || '/' || concept AS key, * EXCLUDE (task, number, sense_id)
+            FROM {senses} JOIN numbered USING (task, number)""",
+    )
+
+
+def _write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """The end of a phrase is written as it is in the phrase: `World War II film` in `American World War II film`."""
+    job.write(
+        sql,
+        "displays",
+        f"""WITH given AS (FROM {job.table("isa", "displays")}), ends AS (
+                SELECT substr(term, gap + 1) AS term, substr(display, gap + 1) AS display FROM (
+                    SELECT *, unnest(list_filter(range(1, length(term)), lambda i: term[i] = ' ')) AS gap
+                    FROM given SEMI JOIN (FROM evidence WHERE source = 'text') ON concept = term
+                    WHERE length(term) = length(display)))
+            FROM given
+            UNION ALL
+            SELECT term, min(display) FROM ends ANTI JOIN raw_evidence ON concept = term ANTI JOIN given USING (term)
+            WHERE display <> term AND contains(term, ' ') GROUP BY term""",
+    )
+
+
+def _report_idle_rules(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    idle = sql.execute(
+        f"""SELECT term, target_key FROM rule
+            WHERE action = 'add' AND entity_id IS NOT NULL AND (term, entity_id) NOT IN (
+                SELECT (term, e.entity_id) FROM {job.table("senses", "kg_sense_entity")} e
+                JOIN {job.table("senses", "kg_sense")} ON id = sense_id) ORDER BY ALL"""
+    ).fetchall()
+    for term, key in idle:
+        job.warn(
+            f"Could not add the sense {key!r} to {term!r}: that entity has no concept. Add an edge for the term."
+        )
+
+
+def run(job: Job) -> Counts:
+    with job.sql() as sql:
+        _prepare(job, sql)
+        _weigh_terms(job, sql)
+        edges = _write_typicalities(job, sql)
+        senses = _write_senses(job, sql)
+        _write_displays(job, sql)
+        _report_idle_rules(job, sql)
+    return {"edges": edges, "senses": senses}
+
+
+STAGE = Stage("senses", run, needs=("corrections", "identify", "link", "isa"), settings=SETTINGS)

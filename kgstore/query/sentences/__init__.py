@@ -1,0 +1,1 @@
+"""Questions about parsed sentences: triples and coreference."""

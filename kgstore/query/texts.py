@@ -1,0 +1,79 @@
+"""Users' texts in whatever container: cleaned, cut into batches, or sampled."""
+
+import heapq
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from kgstore.errors import UsageError
+
+# Each item is a string, a missing value, or a tuple or list of the columns that make up one text.
+Texts = Iterable[Any]
+
+SAMPLE_TEXTS = 10_000  # the centroids of a hundred labels have settled by then
+SAMPLE_CHARACTERS = 30_000_000
+
+
+def _text(item: Any) -> str:
+    if isinstance(item, str):
+        return item
+    if hasattr(item, "as_py"):  # an Arrow scalar
+        return _text(item.as_py())
+    if isinstance(item, tuple | list) or getattr(item, "ndim", 0) == 1:
+        return "\n".join(filter(None, map(_text, item)))
+    if item is None or type(item).__name__ in ("NAType", "NaTType", "MaskedConstant") or item != item:
+        return ""
+    if isinstance(item, bytes | Mapping):
+        raise UsageError(f"Each text must be a string, or a tuple of strings, not {type(item).__name__}.")
+    return str(item)
+
+
+def one_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise UsageError(
+            f"The text must be one string, not a {type(text).__name__}. Make one call for each text."
+        )
+    return text
+
+
+def strings(texts: Texts) -> Iterator[str]:
+    """A string for each item, empty for a missing one. A data frame gives one for each row."""
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+        raise UsageError(
+            f"texts must be a list of texts, not one {type(texts).__name__}. For one, pass [text]."
+        )
+    if hasattr(type(texts), "iter_rows"):  # Polars
+        texts = texts.iter_rows()  # type: ignore[attr-defined]
+    elif hasattr(type(texts), "itertuples"):  # pandas
+        texts = texts.itertuples(index=False)  # type: ignore[attr-defined]
+    return map(_text, texts)
+
+
+def batches(texts: Iterable[str], size: int, characters: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    length = 0
+    for text in texts:
+        batch.append(text)
+        length += len(text)
+        if len(batch) >= size or length >= characters:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
+
+
+def sample(texts: Iterable[str], size: int = SAMPLE_TEXTS, characters: int = SAMPLE_CHARACTERS) -> list[str]:
+    """The distinct texts with the highest checksums: a fair sample in one pass, whatever their order."""
+    heap: list[tuple[int, str]] = []
+    kept: set[str] = set()
+    length, floor = 0, -1
+    for text in texts:
+        if text and text not in kept and (rank := zlib.crc32(text.encode(errors="replace"))) > floor:
+            heapq.heappush(heap, (rank, text))
+            kept.add(text)
+            length += len(text)
+            while len(heap) > size or (length > characters and len(heap) > 1):
+                floor, dropped = heapq.heappop(heap)
+                kept.remove(dropped)
+                length -= len(dropped)
+    return [text for _, text in sorted(heap)]

@@ -1,0 +1,29 @@
+import hashlib
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+import kgstore
+from kgstore.fingerprint import code_digest
+from kgstore.paths import cache_dir
+
+# Read on import, before the tests get a cache folder of their own.
+KEPT = cache_dir() / "tests"
+
+
+@pytest.fixture(scope="session")
+def starter(private_folders):
+    """The real starter store. It takes minutes, so it is kept until something that it depends on changes."""
+    inputs = [code_digest("kgstore.api.starter"), *map(version, ("duckdb", "gensim", "spacy"))]
+    inputs += [os.environ["KGSTORE_WORDNET"], os.environ["KGSTORE_SPACY_MODEL"]]
+    folder = KEPT / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+    # One worker trains the same vectors every time. Stages that have not changed are reused from the cache.
+    settings = {"KGSTORE_DATA": str(folder), "KGSTORE_CACHE": str(KEPT.parent), "LOKY_MAX_CPU_COUNT": "1"}
+    subprocess.run(
+        [sys.executable, "-c", "import kgstore; kgstore.open()"], env=os.environ | settings, check=True
+    )
+    with kgstore.open(folder / "starter.duckdb") as kg:
+        yield kg

@@ -1,0 +1,139 @@
+"""The quality gate: floors on the real starter store. The items are model-labelled, and nothing is fitted on them."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import pytest
+
+from kgstore.query.classify import default, folding, matching
+from kgstore.query.sentences.preferences import Preferences
+from kgstore.query.sentences.triples import triples
+from kgstore.query.understand import methods, segmentation
+from kgstore.sources.labelled import read_answers
+from kgstore.syntax.parse import Parse
+from kgstore.text.tokens import normalize, words
+
+# Each is a little under what the starter gets. Raise it when the figure rises.
+FLOORS = {
+    "classification accuracy": 0.79,
+    "news share": 0.775,
+    "support share": 0.51,
+    "shop share": 0.86,
+    "fields share": 0.955,
+    "sense accuracy": 0.58,
+    "context share": 0.5,
+    "phrase share": 0.53,
+    "verb share": 0.62,
+    "alone share": 0.7,
+    "first concept": 0.64,
+    "relatedness": 0.88,
+}
+
+
+def items(name, *columns):
+    return [row.texts(*columns) for row in read_answers(Path(__file__).with_name(f"{name}.tsv"), *columns)]
+
+
+def is_accepted(concept, accepted):
+    return not set(accepted.split()).isdisjoint(words(concept or ""))
+
+
+def classification(kg):
+    """The accuracy, and for each task the mean share of the scores that the right label gets, which moves sooner."""
+    tasks = defaultdict(list)
+    for task, label, text in items("classification", "task", "label", "text"):
+        tasks[task].append((text, label))
+    figures, right = {}, []
+    for task, rows in tasks.items():
+        texts, gold = zip(*rows, strict=True)
+        answers = list(zip(kg.classify(texts, sorted(set(gold))), gold, strict=True))
+        right += [answer.label == label for answer, label in answers]
+        figures[f"{task} share"] = fmean(
+            answer.scores.get(label, 0) / (sum(answer.scores.values()) or 1) for answer, label in answers
+        )
+    return figures | {"classification accuracy": fmean(right)}
+
+
+def senses(kg):
+    """The accuracy, and for each kind of query the mean probability of the right senses."""
+    right, shares = [], defaultdict(list)
+    for kind, query, term, accepted in items("senses", "kind", "query", "term", "accepted"):
+        found = [each for each in kg.understand(query).segments if normalize(each.text) == term]
+        right.append(any(is_accepted(each.concept, accepted) for each in found))
+        options = [sense for each in found for sense in each.alternatives]
+        shares[f"{kind} share"].append(
+            sum(sense.score for sense in options if is_accepted(sense.name, accepted))
+        )
+    return {"sense accuracy": fmean(right)} | {name: fmean(values) for name, values in shares.items()}
+
+
+def concepts(kg):
+    rows = items("concepts", "term", "accepted")
+    return {
+        "first concept": fmean(is_accepted(kg.concepts(term)[0].name, accepted) for term, accepted in rows)
+    }
+
+
+def relatedness(kg):
+    rows = items("relatedness", "term", "nearer", "farther")
+    return {"relatedness": fmean(kg.relatedness(term, a) > kg.relatedness(term, b) for term, a, b in rows)}
+
+
+def under_the_floor(figures):
+    print(figures)  # pytest shows it on a failure, or with -s
+    return {name: value for name, value in figures.items() if value < FLOORS[name]}
+
+
+@pytest.mark.parametrize("measure", [classification, senses, concepts, relatedness])
+def test_the_starter_keeps_its_quality(starter, measure):
+    assert under_the_floor(measure(starter)) == {}
+
+
+CLASSIFY_WITHOUT = {
+    "ESA": {"sparse_cap": 1e-9},
+    "vectors": {"topic_weights": (0, 0), "trained_weights": (0, 0)},
+    "the labels' words": {"match_weight": 0},
+    "IsA": {"isa_match": 0},
+}
+
+
+@pytest.mark.parametrize("evidence", CLASSIFY_WITHOUT)
+def test_the_gate_notices_when_classify_loses_a_kind_of_evidence(starter, monkeypatch, evidence):
+    for module in (default, folding, matching):
+        monkeypatch.setattr(module, "SETTINGS", replace(module.SETTINGS, **CLASSIFY_WITHOUT[evidence]))
+    assert under_the_floor(classification(starter))
+
+
+UNDERSTAND_WITHOUT = {
+    "priors": {"prior": 0},
+    "co-occurrence": {"ir": 0, "cr": 0, "tc_concept": 0},
+    "vectors": {"entity_vector": 0, "concept_vector": 0},
+    "verbs and prepositions": {"object": 0},
+}
+
+
+@pytest.mark.parametrize("evidence", UNDERSTAND_WITHOUT)
+def test_the_gate_notices_when_understand_loses_a_kind_of_evidence(starter, monkeypatch, evidence):
+    weakened = replace(methods.MODELS["combined"], **UNDERSTAND_WITHOUT[evidence])
+    monkeypatch.setitem(methods.MODELS, "combined", weakened)
+    assert under_the_floor(senses(starter))
+
+
+def test_the_gate_notices_when_understand_loses_its_segmentation(starter, monkeypatch):
+    weights = segmentation.WEIGHTS
+    monkeypatch.setattr(segmentation, "WEIGHTS", weights._replace(span=np.zeros(len(weights.span))))
+    assert under_the_floor(senses(starter))
+
+
+def test_verb_concepts_overrule_a_parser_that_took_the_wrong_object(starter):
+    text = "Children eat Tuesday meat"
+    tags, pos = ["NNS", "VBP", "NNP", "NN"], ["NOUN", "VERB", "PROPN", "NOUN"]
+    deps, lemmas = ["nsubj", "ROOT", "dobj", "npadvmod"], ["child", "eat", "tuesday", "meat"]
+    wrong = Parse(text, [0, 9, 13, 21], [8, 12, 20, 25], [1, 1, 1, 1], tags, pos, deps, lemmas)
+    with_store, without = (
+        triples(fit, text, lambda _: iter([wrong])) for fit in (Preferences(starter.db), None)
+    )
+    assert (with_store[0].object.text, without[0].object.text) == ("meat", "Tuesday")
