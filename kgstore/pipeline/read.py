@@ -76,7 +76,8 @@ def _row(document: Document, trusted: bool) -> tuple[Any, ...]:
     d = document
     # A record can change its names or its place in a taxonomy and nothing else.
     content = (d.kind, d.title, d.key, d.redirect, " ".join(d.text.split()), d.names, d.categories, d.parents)
-    fingerprint = hashlib.blake2b(repr(content).encode(errors="replace"), digest_size=8).digest()
+    written = repr((*content, d.related) if d.kind == "record" and d.related else content)
+    fingerprint = hashlib.blake2b(written.encode(errors="replace"), digest_size=8).digest()
     return (
         *(0, int.from_bytes(fingerprint, signed=True), trusted),
         *(d.kind, d.text, d.title, d.key, d.external_id, d.pos, d.redirect),

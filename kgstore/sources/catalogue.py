@@ -1,47 +1,24 @@
 """A catalogue: any table with a row for each thing, such as a shop's products."""
 
-import re
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from kgstore.errors import InputError
+from kgstore.errors import KGStoreWarning
 from kgstore.io import limits
 from kgstore.io.skips import Skips
-from kgstore.io.tables import Table, read_table
+from kgstore.io.tables import Row, Table, read_table
 from kgstore.io.tables.cells import cell_list
+from kgstore.sources.catalogue_layout import HEADERS, Layout, facet_name
+from kgstore.sources.category_paths import CategoryPath, Notation
 from kgstore.sources.records import Document, Name
+from kgstore.text.codes import is_code, typed_spellings
 from kgstore.text.tokens import normalize
 
-_ID = (
-    "id",
-    "sku",
-    "product id",
-    "item id",
-    "product code",
-    "item number",
-    "code",
-    "key",
-    "asin",
-    "gtin",
-    "ean",
-    "upc",
-)
-_NAME = ("name", "title", "product name", "product title", "item name", "label", "product", "item", "term")
-_TEXT = ("description", "text", "definition", "summary", "details", "product description", "long description")
-_CATEGORIES = (
-    "category",
-    "categories",
-    "subcategory",
-    "product type",
-    "type",
-    "product category",
-    "category path",
-)
-_SYNONYMS = ("synonyms", "synonym", "aliases", "alias", "also known as", "aka", "other names")
-_FACETS = ("brand", "manufacturer", "brand name")
-_STEP = re.compile(r" >+ |(?<=\w)>+(?=\w)| -> | ?[›»→] ?")  # but `Dogs >5kg` is a name
+_SAMPLE = 20_000  # rows that show how a column writes its categories
+_NO_VALUE = frozenset({"n a", "na", "none", "null", "unknown", "default title", "unbranded", "other"})
 
 
 @dataclass(frozen=True)
@@ -59,110 +36,136 @@ class CatalogueColumns:
     facets: tuple[str, ...] = ()
 
 
-def _named(columns: CatalogueColumns) -> tuple[str, ...]:
-    lists = (*columns.text, *columns.categories, *columns.synonyms, *columns.facets)
-    return tuple(filter(None, (columns.id, columns.name, *lists)))
-
-
-class _Layout:
-    """The positions of the columns. A column that the user gave one job is not guessed for another."""
-
-    def __init__(self, table: Table, columns: CatalogueColumns) -> None:
-        taken = {table.column(name) for name in _named(columns)}
-
-        def positions(given: Sequence[str | None], usual: Sequence[str]) -> list[int]:
-            guessed = dict.fromkeys(map(table.find, usual))
-            return [table.column(name) for name in given if name] or [
-                column for column in guessed if column is not None and column not in taken
-            ]
-
-        names = positions([columns.name], _NAME) or ([0] if len(table.columns) == 1 else [])
-        if not names:
-            raise InputError(
-                f"{table.name}: cannot tell which column holds the names. {table.describe()} "
-                "Name the column, or give it the header 'name'."
-            )
-        self.name = names[0]
-        self.id = next(iter(positions([columns.id], _ID)), None)
-        self.text = positions(columns.text, _TEXT)
-        self.categories = positions(columns.categories, _CATEGORIES)
-        self.synonyms = positions(columns.synonyms, _SYNONYMS)
-        self.facets = {
-            column: _concept(table.columns[column]) for column in positions(columns.facets, _FACETS)
-        }
-
-
-def _concept(header: str) -> str:
-    return " ".join(header.replace("_", " ").lower().split()).removesuffix(" name")
-
-
 @lru_cache(1 << 16)
 def _key(name: str) -> str:
     """One key for `Acme`, `ACME` and `Acme.`, however each row spells it."""
     return normalize(name) or name
 
 
-def _steps(path: Sequence[str]) -> Iterator[Document]:
-    """A record for each step of `A > B > C`, keyed by its whole path: two branches may share a name."""
-    parents: tuple[str, ...] = ()
-    for depth, step in enumerate(path, 1):
-        key = "category:" + " > ".join(map(_key, path[:depth]))
-        yield Document("record", title=step, key=key, names=(Name(step),), parents=parents)
-        parents = (key,)
+def _category_key(path: CategoryPath) -> str:
+    """The whole path, since two branches may share a name."""
+    return "category:" + " > ".join(map(_key, path))
+
+
+def _names(name: str) -> tuple[Name, ...]:
+    return tuple(map(Name, typed_spellings(name)))
+
+
+def _line(row: Row, column: int) -> str:
+    return " ".join(row.text(column).split())
+
+
+def _with_variants(table: Table, layout: Layout) -> Iterator[list[Row]]:
+    """Each row, with those after it that have its id and no name of their own: its sizes and colours."""
+    rows: list[Row] = []
+    for row in table:
+        identifier = row.text(layout.id)
+        if rows and identifier and identifier == rows[0].text(layout.id) and not row.text(layout.name):
+            rows.append(row)
+            continue
+        if rows:
+            yield rows
+        rows = [row]
+    if rows:
+        yield rows
+
+
+class _Records:
+    """Turns rows into records. A category or a facet's value is a record too, the first time it is seen."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._layout = layout
+        sample = table.sample(_SAMPLE)
+        self._notations = {
+            column: Notation.of(row.values[column] for row in sample) for column in layout.categories
+        }
+        self._paths: dict[tuple[str, ...], list[CategoryPath]] = {}  # by the cells, which many rows share
+        self._of_parent: dict[str, list[CategoryPath]] = {}
+        self._seen: set[str] = set()
+
+    def _read_paths(self, row: Row) -> list[CategoryPath]:
+        cells = [found for column, how in self._notations.items() if (found := how.paths(row.values[column]))]
+        paths = [path for cell in cells for path in cell]
+        if self._layout.nested and len(cells) > 1 and sum(map(len, paths)) == len(cells):
+            paths = [tuple({_key(step): step for (step,) in paths}.values())]
+        steps = {_key(step) for path in paths if len(path) > 1 for step in path}
+        for path in paths:
+            limits.check_nesting(len(path), row.where)
+        return [path for path in paths if len(path) > 1 or _key(path[0]) not in steps]
+
+    def _categories(self, row: Row) -> list[CategoryPath]:
+        """A variant that has none of its own has its parent's."""
+        layout = self._layout
+        cells = tuple(map(row.text, layout.categories))
+        if cells not in self._paths:
+            self._paths[cells] = self._read_paths(row)
+        paths = self._paths[cells] or self._of_parent.get(row.text(layout.parent).removeprefix("id:"), [])
+        if layout.parent is not None:
+            self._of_parent |= dict.fromkeys(filter(None, map(row.text, (layout.id, *layout.codes))), paths)
+        return paths
+
+    def _facets(self, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+        """The facet and value of each filled cell. Only the first of a thing's rows names its options."""
+        layout = self._layout
+        options = {column: facet_name(rows[0].text(name)) for column, name in layout.options.items()}
+        for column, facet in (layout.facets | options).items():
+            for row in rows if facet else ():
+                values = cell_list(row.values[column], "|;," if column in options else "|;")
+                yield from ((facet, value) for value in values if _key(value) not in _NO_VALUE)
+
+    def _is_new(self, key: str) -> bool:
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def of(self, rows: Sequence[Row], name: str) -> Iterator[Document]:
+        layout, row = self._layout, rows[0]
+        paths = self._categories(row)
+        for path in (whole[:depth] for whole in paths for depth in range(1, len(whole) + 1)):
+            if self._is_new(key := _category_key(path)):
+                parents = (_category_key(path[:-1]),) if len(path) > 1 else ()
+                yield Document("record", title=path[-1], key=key, names=_names(path[-1]), parents=parents)
+        if layout.name in layout.categories:  # a list of categories, and of nothing in them
+            return
+        related = list(map(_category_key, paths))
+        for facet, value in self._facets(rows):
+            related.append(key := f"{facet}:{_key(value)}")
+            if self._is_new(key):
+                yield Document("record", title=value, key=key, names=_names(value), categories=(facet,))
+        names = [name]
+        for each in rows:
+            names += (synonym for column in layout.synonyms for synonym in cell_list(each.values[column]))
+            names += filter(is_code, map(each.text, layout.codes))
+        identifier = row.text(layout.id) or None
+        yield Document(
+            "record",
+            row.joined(layout.text),
+            name,
+            key=identifier or name,
+            external_id=identifier,
+            categories=tuple(dict.fromkeys(path[-1] for path in paths)),
+            names=tuple(map(Name, dict.fromkeys(names))),
+            related=tuple(dict.fromkeys(related)),
+        )
 
 
 def read_catalogue(
     path: Path, columns: CatalogueColumns, skips: Skips, encoding: str | None
 ) -> Iterator[Document]:
-    expect = (*_named(columns), *_ID, *_NAME, *_TEXT, *_CATEGORIES, *_SYNONYMS, *_FACETS)
+    given = {
+        job: [named] if isinstance(named, str) else list(named or ())
+        for job, named in asdict(columns).items()
+    }
+    expect = (*(name for names in given.values() for name in names), *HEADERS)
     with read_table(
         path, expect=expect, header=True, skips=skips, whole_files=False, encoding=encoding
     ) as table:
-        layout = _Layout(table, columns)
-        leaves: dict[str, tuple[str, ...]] = {}  # by the cell's text, which many rows share
-        seen: set[str | None] = set()
-        for row in table:
-            name = " ".join(row.text(layout.name).split())
-            if not name:
-                skips.add(row.where, f"the column {table.columns[layout.name]!r} is empty")
-                continue
-            categories: tuple[str, ...] = ()
-            for column in layout.categories:
-                cell = row.text(column)
-                if cell not in leaves:
-                    paths = [
-                        list(filter(None, _STEP.split(" ".join(item.split()))))
-                        for item in cell_list(row.values[column])
-                    ]
-                    leaves[cell] = tuple(steps[-1] for steps in paths if steps)
-                    for steps in paths:
-                        limits.check_nesting(len(steps), row.where)
-                        for record in _steps(steps) if len(steps) > 1 else ():
-                            if record.key not in seen:
-                                seen.add(record.key)
-                                yield record
-                categories += leaves[cell]
-            related = []
-            for column, concept in layout.facets.items():
-                if value := row.text(column):
-                    key = f"{concept}:{_key(value)}"
-                    related.append(key)
-                    if key not in seen:
-                        seen.add(key)
-                        yield Document(
-                            "record", title=value, key=key, names=(Name(value),), categories=(concept,)
-                        )
-            names = [name]
-            for column in layout.synonyms:
-                names += cell_list(row.values[column])
-            identifier = row.text(layout.id) or None
-            yield Document(
-                "record",
-                row.joined(layout.text),
-                name,
-                key=identifier or name,
-                external_id=identifier,
-                categories=tuple(dict.fromkeys(categories)),
-                names=tuple(map(Name, dict.fromkeys(names))),
-                related=tuple(related),
-            )
+        layout = Layout(table, given)
+        for doubt in layout.doubts():
+            warnings.warn(doubt, KGStoreWarning, stacklevel=1)
+        records = _Records(table, layout)
+        for rows in _with_variants(table, layout):
+            if name := _line(rows[0], layout.name):
+                yield from records.of(rows, name)
+            else:
+                skips.add(rows[0].where, f"the column {table.columns[layout.name]!r} is empty")

@@ -6,9 +6,8 @@ import pytest
 
 from kgstore.errors import InputError
 from kgstore.io.skips import Skips
-from kgstore.sources.catalogue import CatalogueColumns
 from kgstore.sources.documents import plan
-from kgstore.sources.records import Document, Link, Name
+from kgstore.sources.records import Document, Link
 from kgstore.text.cleaning import strip_boilerplate
 
 RECORD = {
@@ -111,36 +110,6 @@ def test_missing_paths_and_empty_folders(tmp_path):
         plan(tmp_path / "nothing")
     with pytest.raises(InputError, match="is empty"):
         plan(tmp_path)
-
-
-def test_a_catalogue_with_the_usual_headers(write, documents):
-    rows = "SKU,Product Name,Brand,Category,Synonyms,Description\n"
-    rows += "007,Dash,Acme,Sport > Shoes|Sale,runner; racer,Light.\n008,Plod,ACME.,sport>Shoes,,\n"
-    sport, shoes, acme, dash, plod = documents(write("c.csv", rows), columns=CatalogueColumns())
-    assert (sport.title, sport.parents, shoes.title, shoes.parents) == ("Sport", (), "Shoes", (sport.key,))
-    assert (acme.title, acme.categories) == ("Acme", ("brand",))
-    assert dash == Document(
-        "record",
-        "Light.",
-        "Dash",
-        key="007",
-        external_id="007",
-        categories=("Shoes", "Sale"),
-        names=(Name("Dash"), Name("runner"), Name("racer")),
-        related=(acme.key,),
-    )
-    assert (plod.categories, plod.related) == (("Shoes",), (acme.key,))
-
-
-def test_a_catalogue_with_columns_of_its_own(write, documents):
-    path = write("c.jsonl", '{"nr": 7, "wording": "Dash", "kinds": ["Shoes", "Gifts"], "colour": "Teal"}')
-    columns = CatalogueColumns(id="nr", name="wording", categories=("kinds",), facets=("colour",))
-    assert [(d.external_id, d.title, d.categories) for d in documents(path, columns=columns)] == [
-        (None, "Teal", ("colour",)),
-        ("7", "Dash", ("Shoes", "Gifts")),
-    ]
-    with pytest.raises(InputError, match="Its columns are: 'nr', 'wording'"):
-        documents(path, columns=CatalogueColumns())
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,9 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
                 WHERE how = 'link' OR (how IN ('alias', 'context') AND entity_id IN (
                     SELECT id FROM entity WHERE kind <> 'synset' OR proper))
                 UNION ALL SELECT other_id, entity_id, true FROM {job.table("identify", "pointers")}
-                UNION ALL SELECT target_id, source_id, explicit FROM base.kg_link)
+                -- A record that comes again brings all its categories and facets.
+                UNION ALL SELECT target_id, source_id, explicit FROM base.kg_link
+                WHERE source_id NOT IN (SELECT entity_id FROM {job.table("identify", "names")} WHERE kind = 'record'))
             WHERE target_id <> source_id GROUP BY ALL""",
     )
     job.write(sql, "kg_meaning", final_meanings(job.table("link", "kg_link")))
