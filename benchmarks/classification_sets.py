@@ -17,6 +17,7 @@ from kgstore.sources.lists import read_labels
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 KEYWORDS, NAMES, AG_NEWS, BANKING = "20NG, keywords", "20NG, names", "AG News", "Banking77"
+SAMPLED_ROWS = 1000  # of each set of the suite, since the peer needs minutes for more
 _FINE = {
     "Hockey x Baseball": ("rec.sport.hockey", "rec.sport.baseball"),
     "Autos x Motorcycles": ("rec.autos", "rec.motorcycles"),
@@ -34,6 +35,10 @@ class Task:
     def rows(self, rows: Iterable[int]) -> "Task":
         chosen = list(rows)
         return Task([self.texts[row] for row in chosen], [self.gold[row] for row in chosen], self.labels)
+
+    def sample(self, size: int = SAMPLED_ROWS) -> "Task":
+        """The same random rows every time."""
+        return self.rows(np.random.default_rng(0).permutation(len(self.texts))[:size])
 
 
 def _folder(data: Path) -> Path:
