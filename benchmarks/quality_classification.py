@@ -30,12 +30,12 @@ from kgstore.evaluation import metrics
 from kgstore.evaluation.classification import Report, dimension_curves
 from kgstore.paths import cache_dir
 from kgstore.query.classify import adapting, consulting
-from kgstore.query.classify.counting import encode, frequencies
 from kgstore.query.classify.deciding import best_leaves
 from kgstore.query.classify.default import DefaultScorer
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.esa import BAG_SIZE, DENSE_BAG_SIZE
 from kgstore.query.labels import LabelTree
+from kgstore.text.counting import encode, frequencies
 from kgstore.text.tokens import stems
 
 _TARGETS = {KEYWORDS: (0.61, 0.75), NAMES: (0.59, 0.73), AG_NEWS: (0.75, 0.85), BANKING: (0.52, 0.58)}

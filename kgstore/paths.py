@@ -21,6 +21,10 @@ def word_list(name: str) -> list[str]:
     return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
 
 
+def switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
+
+
 def cache_dir() -> Path:
     """Disposable files: downloads, work folders, parses and memory-mapped arrays."""
     return Path(os.environ.get("KGSTORE_CACHE") or platformdirs.user_cache_dir("kgstore")).absolute()

@@ -12,6 +12,7 @@ from hypothesis import settings
 import kgstore
 from kgstore import resources
 from kgstore.cli.app import main
+from kgstore.encoder import DEFAULT_ENCODER
 from kgstore.paths import packaged
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,6 +36,7 @@ def private_folders(shared_folder):
         patch.setenv("KGSTORE_WORDNET", str(resources.wordnet()))
         patch.setenv("KGSTORE_CACHE", str(shared_folder / "cache"))
         patch.setenv("KGSTORE_DATA", str(shared_folder / "data"))
+        patch.setenv("KGSTORE_ENCODER", "none")  # it costs seconds a build, so a test that needs one names it
         patch.delenv("KGSTORE_PATH", raising=False)
         yield
 
@@ -50,7 +52,7 @@ def store_path(shared_folder, private_folders):
     path = shared_folder / "example.duckdb"
     with FileLock(shared_folder / "example.lock"):
         if not path.exists():
-            kgstore.build(ARTICLES, path, wordnet=False, workers=1)
+            kgstore.build(ARTICLES, path, wordnet=False, encoder=DEFAULT_ENCODER, workers=1)
     return path
 
 

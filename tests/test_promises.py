@@ -77,12 +77,14 @@ def test_the_public_names_and_signatures_are_the_promised_ones(kg):
     assert not found - promised, "Add to tests/fixtures/public.txt:\n" + "\n".join(sorted(found - promised))
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
-def test_a_store_of_each_format_opens_whole(revision, tmp_path, run):
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize("revision", ["0001"])
+def test_a_store_of_each_released_format_opens_whole(revision, migrated, tmp_path, run):
     """Each is data/examples/articles.xml without WordNet, as that release built it, plus an analyst's table."""
     path = tmp_path / "old.duckdb"
     path.write_bytes(gzip.decompress((FIXTURES / f"format-{revision}.duckdb.gz").read_bytes()))
-    assert kgstore.migrate(path) == (revision, REVISIONS[-1])
+    if migrated:
+        assert kgstore.migrate(path) == (revision, REVISIONS[-1])
     assert run("check", "--store", path).exit_code == 0
     with kgstore.open(path) as kg:
         assert kg.sql("FROM analyst_notes").to_pylist() == [{"note": "kept"}]

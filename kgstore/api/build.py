@@ -81,7 +81,7 @@ def build(
     wordnet: bool | StrPath | None = None,
     spacy_model: StrPath = SPACY_MODEL,
     vectors: StrPath | None = None,
-    encoder: StrPath | None = None,
+    encoder: bool | StrPath | None = None,
     preset: str = "default",
     limit: int | None = None,
     seed: int = 0,
@@ -112,7 +112,8 @@ def build(
             unless there is a `base`, which has it if it was wanted.
         spacy_model: The name or folder of the spaCy pipeline.
         vectors: A word2vec or Wikipedia2Vec file, used in place of training CRX.
-        encoder: The hub name or folder of a sentence encoder to distil into static vectors.
+        encoder: The hub name or folder of the sentence encoder that word vectors are distilled from, or False
+            for none. Default: that of the `base`, else `KGSTORE_ENCODER`, else all-MiniLM-L6-v2.
         preset: Training parameters: "default", "quick", "paper", or "starter" for little but WordNet.
         limit: Read only this many documents of the sources.
         seed: Seeds the training. With one worker, the same seed gives the same vectors.
@@ -126,7 +127,7 @@ def build(
         progress: Show progress on stderr.
     """
     from kgstore import resources
-    from kgstore.encoder import locate
+    from kgstore.api.encoder_choice import choose_encoder
     from kgstore.pipeline.embed.settings import PRESETS
 
     started = time.monotonic()
@@ -139,8 +140,6 @@ def build(
     check_encoding(encoding)
     if wordnet is None:
         wordnet = not base
-    if encoder is not None:
-        locate(encoder)
     given = {"sources": sources, "isa": isa, "trusted": trusted, "catalogue": catalogue}
     given |= {"aliases": aliases, "queries": queries, "corrections": corrections}
     files = {name: _all_existing(paths) for name, paths in given.items()}
@@ -148,6 +147,8 @@ def build(
         raise UsageError(
             "There is nothing to build from. Name a file or folder of documents, or an IsA network."
         )
+    base_path = ensure_starter() if base == "starter" else _existing(base).resolve() if base else None
+    encoder_name, encoder_folder = choose_encoder(encoder, base_path)
     options = BuildOptions(
         store=Path(store).expanduser().resolve(),
         memory_limit=_bytes(memory_limit),
@@ -160,10 +161,11 @@ def build(
         queries=files["queries"],
         corrections=files["corrections"],
         columns=columns or CatalogueColumns(),
-        base=ensure_starter() if base == "starter" else _existing(base).resolve() if base else None,
+        base=base_path,
         wordnet=resources.wordnet(None if wordnet is True else _existing(wordnet)) if wordnet else None,
         spacy_model=os.fspath(spacy_model),
-        encoder=os.fspath(encoder) if encoder else None,
+        encoder=encoder_name,
+        encoder_folder=encoder_folder,
         preset=preset,
         limit=limit,
         seed=seed,

@@ -24,13 +24,17 @@ def wikipedia_excerpt() -> Path:
 
 def _build(path: Path) -> None:
     from kgstore import resources
+    from kgstore.api.encoder_choice import choose_encoder
     from kgstore.pipeline.options import BuildOptions
     from kgstore.pipeline.runner import run_build
 
+    encoder, encoder_folder = choose_encoder(None)
     options = BuildOptions(
         store=path,
         sources=(wikipedia_excerpt(),),
         wordnet=resources.wordnet(),
+        encoder=encoder,
+        encoder_folder=encoder_folder,
         preset="starter",
         workers=cores(),
         work_dir=cache_dir() / "work",

@@ -65,8 +65,10 @@ def build(
         Path | None, _option(_MODELS, "A word2vec or Wikipedia2Vec file, in place of training.")
     ] = None,
     encoder: Annotated[
-        str | None, _option(_MODELS, "A sentence encoder to distil: hub name or folder.")
+        str | None,
+        _option(_MODELS, "The sentence encoder to distil: hub name or folder. Default: all-MiniLM-L6-v2."),
     ] = None,
+    no_encoder: Annotated[bool, _option(_MODELS, "Distil no word vectors.", "--no-encoder")] = False,
     spacy_model: Annotated[str, _option(_MODELS, "The spaCy pipeline: name or folder.")] = SPACY_MODEL,
     seed: Annotated[
         int, _option(_MODELS, "With one worker, the same seed gives the same vectors.", min=0)
@@ -84,6 +86,8 @@ def build(
     """Build a store from documents, or extend one. An interrupted build resumes when run again."""
     if wordnet and no_wordnet:
         raise kgstore.UsageError("Give --wordnet or --no-wordnet, not both.")
+    if encoder and no_encoder:
+        raise kgstore.UsageError("Give --encoder or --no-encoder, not both.")
     several = (tuple(names or ()) for names in (text_column, category_column, synonym_column, facet_column))
     report = kgstore.build(
         sources or (),
@@ -100,7 +104,7 @@ def build(
         wordnet=False if no_wordnet else wordnet,
         spacy_model=spacy_model,
         vectors=vectors,
-        encoder=encoder,
+        encoder=False if no_encoder else encoder,
         preset=preset,
         limit=limit,
         seed=seed,

@@ -1,61 +1,110 @@
-"""The `distil` stage: a static vector for each word, from a pretrained sentence encoder."""
+"""The stages `encoder` and `distil`: a pretrained sentence encoder, and a static vector from it for each word."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from kgstore.encoder import Encoder, locate
+import pyarrow as pa
+
+from kgstore.encoder import Encoder, licence_of, small_files
+from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.embed.tables import write_vectors
 from kgstore.pipeline.options import BuildOptions
+from kgstore.pipeline.read import SOURCES
+from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.store.encoder_files import unpack_encoder
 
 
 @dataclass(frozen=True)
 class DistilSettings:
-    words: int = 100_000  # the most frequent; rarer ones are a few pieces that the encoder has to guess from
-    words_a_task: int = 5_000
+    words: int = 150_000  # the most frequent; the rest get the mean of their pieces
+    words_a_task: int = 8_000
+    decimals: int = 3  # no answer depends on more, and the store then needs a third of the space
 
 
 SETTINGS = DistilSettings()
+_FILES = pa.schema([("name", pa.string()), ("content", pa.large_binary())])
 
 
 @lru_cache(maxsize=1)
-def _encoder(folder: Path, stage_folder: Path) -> Encoder:
+def _encoder(folder: Path) -> Encoder:
     """Loaded once a worker and build. The workers are the parallelism, so it gets one thread."""
-    return Encoder(folder, threads=1)
+    return Encoder(folder, threads=1, small=True)
 
 
-def _encode(folder: Path, words: list[str], counts: list[int], target: Path) -> None:
-    write_vectors(target, [(words, counts, _encoder(folder, target.parent).encode(words))])
+def _encode_pieces(folder: Path, pieces: range, target: Path) -> None:
+    vectors = _encoder(folder).encode_pieces(pieces).round(SETTINGS.decimals)
+    write_vectors(target, [([""] * len(pieces), pieces, vectors)])
 
 
-def run(job: Job) -> Counts:
-    # Without an encoder the base's vectors stay. With one, all are made again, since it may be another.
-    vectors = "SELECT model, word, vector FROM base.kg_word_vector WHERE model = 'encoder'"
-    if job.options.encoder:
-        folder = locate(job.options.encoder)
-        with job.sql() as sql:
-            rows = sql.execute(
-                f"""SELECT word, least(count, 1e9)::INT FROM {job.table("identify", "kg_word")}
-                    WHERE regexp_matches(word, '\\pL') ORDER BY count DESC, word LIMIT {SETTINGS.words}"""
-            ).fetchall()
-        tasks = []
-        for start in range(0, len(rows), SETTINGS.words_a_task):
-            words, counts = zip(*rows[start : start + SETTINGS.words_a_task], strict=True)
-            tasks.append((folder, list(words), list(counts), job.scratch / f"encoded-{start}.parquet"))
-        job.map("words", _encode, tasks)
-        if tasks:
-            encoded = job.table(job.name, "scratch/encoded-*")
-            vectors = f"SELECT 'encoder' AS model, token AS word, vector FROM {encoded}"
+def _encode_words(folder: Path, words: list[str], target: Path) -> None:
+    write_vectors(
+        target, [(words, [0] * len(words), _encoder(folder).encode(words).round(SETTINGS.decimals))]
+    )
+
+
+def _slices(count: int) -> list[slice]:
+    return [slice(start, start + SETTINGS.words_a_task) for start in range(0, count, SETTINGS.words_a_task)]
+
+
+def _files(options: BuildOptions) -> dict[str, Path]:
+    folder = options.encoder_folder
+    return {name: folder / name for name in small_files(folder)} if folder else {}
+
+
+def keep_encoder(job: Job) -> Counts:
+    """Put the encoder's files and the vectors of its pieces into the store. Without one, the base's stay."""
+    folder, files = job.options.encoder_folder, _files(job.options)
+    write_rows(
+        job.out / "kg_encoder_file.parquet",
+        _FILES,
+        [(name, path.read_bytes()) for name, path in files.items()],
+    )
     with job.sql() as sql:
-        return {"word vectors": job.write(sql, "kg_word_vector", vectors, wide=True)}
+        own = job.table(job.name, "kg_encoder_file")
+        is_new = sql.execute(f"FROM {own} EXCEPT FROM base.kg_encoder_file").fetchone() is not None
+        if folder is None or not is_new:
+            job.write(sql, "kg_encoder_file", "FROM base.kg_encoder_file")
+            job.write(sql, "kg_piece_vector", "FROM base.kg_piece_vector", wide=True)
+            return {}
+    pieces = range(_encoder(folder).pieces.count)
+    tasks = [
+        (folder, pieces[part], job.scratch / f"pieces-{part.start}.parquet") for part in _slices(len(pieces))
+    ]
+    job.map("pieces", _encode_pieces, tasks)
+    key = key_of([digest(path) for path in files.values()])
+    source = (key, job.options.encoder, "encoder", len(pieces), 0, licence_of(folder))
+    write_rows(job.out / "sources.parquet", SOURCES, [source])
+    with job.sql() as sql:
+        encoded = f"SELECT count AS id, vector FROM {job.table(job.name, 'scratch/pieces-*')}"
+        return {"pieces of words": job.write(sql, "kg_piece_vector", encoded, wide=True)}
 
 
-def _parameters(options: BuildOptions) -> object:
-    """A folder counts by its content, a hub model by its name."""
-    if options.encoder and Path(options.encoder).expanduser().is_dir():
-        return Path(options.encoder).expanduser()
-    return options.encoder
+def distil(job: Job) -> Counts:
+    """The base's vectors stay unless the encoder is another, and new words get theirs."""
+    is_new = (job.inputs["encoder"] / "sources.parquet").exists()
+    kept = f"SELECT model, word, vector FROM base.kg_word_vector WHERE model = 'encoder' AND NOT {is_new}"
+    with job.sql() as sql:
+        files = sql.execute(f"SELECT name, content FROM {job.table('encoder', 'kg_encoder_file')}").fetchall()
+        rows = sql.execute(
+            f"""FROM (SELECT word FROM {job.table("identify", "kg_word")} WHERE regexp_matches(word, '\\pL')
+                      ORDER BY count DESC, word LIMIT {SETTINGS.words if files else 0})
+                ANTI JOIN ({kept}) USING (word) ORDER BY word"""
+        ).fetchall()
+    words, folder = [word for (word,) in rows], job.scratch / "encoder"
+    unpack_encoder(files if words else [], folder)
+    tasks = [
+        (folder, words[part], job.scratch / f"words-{part.start}.parquet") for part in _slices(len(words))
+    ]
+    job.map("words", _encode_words, tasks)
+    if tasks:
+        kept += f" UNION ALL SELECT 'encoder', token, vector FROM {job.table(job.name, 'scratch/words-*')}"
+    with job.sql() as sql:
+        return {"word vectors": job.write(sql, "kg_word_vector", kept, wide=True)}
 
 
-STAGE = Stage("distil", run, needs=("identify",), settings=SETTINGS, parameters=_parameters)
+ENCODER_STAGE = Stage(
+    "encoder", keep_encoder, settings=SETTINGS, parameters=lambda options: (options.encoder, _files(options))
+)
+STAGE = Stage("distil", distil, needs=("identify", "encoder"), settings=SETTINGS)

@@ -25,7 +25,8 @@ class BuildOptions:
     wordnet: Path | None = None  # None builds without it
     spacy_model: str = SPACY_MODEL
     vectors: Path | None = None
-    encoder: str | None = None
+    encoder: str | None = None  # its name, for the record
+    encoder_folder: Path | None = None  # None keeps the base's encoder, if that has one
     preset: str = "default"
     limit: int | None = None
     seed: int = 0

@@ -21,10 +21,8 @@ from kgstore.pipeline.link import stage as link
 from kgstore.pipeline.senses import stage as senses
 
 # The stages that read the user's small files come early, so that a mistake in one shows at once.
-STAGES = tuple(
-    module.STAGE
-    for module in (
-        *(corrections, networks, read, count, identify, link, index, embed, distil),
-        *(isa, senses, terms, roles, queries, ngrams, cooccur, generalise),
-    )
+STAGES = (
+    *(module.STAGE for module in (corrections, networks, read, count, identify, link, index, embed)),
+    distil.ENCODER_STAGE,
+    *(module.STAGE for module in (distil, isa, senses, terms, roles, queries, ngrams, cooccur, generalise)),
 )

@@ -8,7 +8,7 @@ import duckdb
 
 from kgstore.errors import StoreError, check_positive
 from kgstore.store.database import attach, revision_of
-from kgstore.store.format import REVISIONS
+from kgstore.store.format import READABLE
 
 # For each kind of thing, SQL for: what identifies it, a value that may change, and how much it matters.
 _THINGS = {
@@ -41,7 +41,7 @@ def diff(old: Path, new: Path, top: int) -> list[Change]:
         same = old.resolve() == new.resolve()
         for alias, path in (("old", old),) if same else (("old", old), ("new", new)):
             attach(connection, path, f"{alias}_store")
-            if revision_of(connection, f"{alias}_store", path) != REVISIONS[-1]:
+            if revision_of(connection, f"{alias}_store", path) not in READABLE:
                 raise StoreError(f"{path} has an older format. Run: kgstore migrate --store {path}")
         for kind, query in () if same else _THINGS.items():
             rows = connection.execute(

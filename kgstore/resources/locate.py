@@ -9,13 +9,9 @@ from pathlib import Path
 from kgstore.choices import SPACY_MODEL
 from kgstore.errors import ResourceError
 from kgstore.io.streams import Source
-from kgstore.paths import StrPath, cache_dir
+from kgstore.paths import StrPath, cache_dir, switched_on
 from kgstore.resources.manifest import Resource, manifest
 from kgstore.sources.formats import sniff
-
-
-def _switched_on(variable: str) -> bool:
-    return os.environ.get(variable, "0") not in ("", "0")
 
 
 def _holding(marker: str, folder: Path) -> Path | None:
@@ -43,7 +39,7 @@ def _fetch(resource: Resource, home: Path) -> list[str]:
     work = home.with_name(f".{home.name}.work")
     home.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(home.with_name(f".{home.name}.lock")):
-        for name, route in routes(resource, mirrors_only=_switched_on("KGSTORE_MIRRORS_ONLY")).items():
+        for name, route in routes(resource, mirrors_only=switched_on("KGSTORE_MIRRORS_ONLY")).items():
             if (home / resource.marker).is_file():  # another process may have held the lock
                 break
             shutil.rmtree(work, ignore_errors=True)  # left by one that was killed
@@ -72,7 +68,7 @@ def _locate(resource: Resource, installed: Iterable[Path]) -> Path:
         if found := _holding(resource.marker, folder):
             return found
     try:
-        offline = _switched_on("KGSTORE_OFFLINE")
+        offline = switched_on("KGSTORE_OFFLINE")
         failures = ["the network: KGSTORE_OFFLINE is set"] if offline else _fetch(resource, home)
     except OSError as error:
         failures = [f"writing to the cache: {error}. Set KGSTORE_CACHE to another folder."]

@@ -21,7 +21,8 @@ def _digest(text: str) -> str:
 
 
 def _listing(folder: Path) -> dict[str, list[int]]:
-    stats = {file.name: file.stat() for file in folder.iterdir() if file.name != _MANIFEST}
+    files = (file for file in folder.rglob("*") if file.name != _MANIFEST)
+    stats = {file.relative_to(folder).as_posix(): file.stat() for file in files}
     return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
 
 

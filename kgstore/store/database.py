@@ -13,7 +13,7 @@ from kgstore.errors import DamagedStoreError, StoreError
 from kgstore.fingerprint import code_digest
 from kgstore.store.arrays import Folder
 from kgstore.store.cache import ArrayCache
-from kgstore.store.format import REVISIONS, VERSION_TABLE
+from kgstore.store.format import READABLE, REVISIONS, VERSION_TABLE
 from kgstore.store.quoting import identifier, literal
 from kgstore.version import __version__
 
@@ -136,7 +136,7 @@ class Database:
 
     def _check_format(self) -> None:
         self.revision = revision_of(self._connection, self.catalog, self.path)
-        if self.revision != REVISIONS[-1]:
+        if self.revision not in READABLE:
             raise StoreError(f"{self.path} has an older format. Run: kgstore migrate --store {self.path}")
 
     def _state(self) -> str:
@@ -195,6 +195,11 @@ class Database:
         """Stream the one text column of a result."""
         with self._execute(sql, parameters, own=True) as cursor:
             yield from _first_column(cursor)
+
+    def has_table(self, name: str) -> bool:
+        """A store of an earlier format lacks the tables that were added since."""
+        here = f"database_name = {literal(self.catalog)} AND schema_name = 'main'"
+        return bool(self.rows(f"FROM duckdb_tables() WHERE {here} AND table_name = {literal(name)}"))
 
     def part(self, kind: type[P]) -> P:
         self._check_open()

@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Boolean, Column, Double, Integer, MetaData, String, Table
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+)
 from sqlalchemy.types import TypeEngine
 
 metadata = MetaData()
@@ -191,6 +203,20 @@ table(
     column("word", String, "The folded word."),
     column("vector", ARRAY(REAL), "The vector, not normalised."),
     order="model, word",
+)
+table(
+    "kg_encoder_file",
+    "The files of the sentence encoder, which embeds labels with no network.",
+    column("name", String, "Its path in the encoder's folder."),
+    column("content", LargeBinary, "Its bytes."),
+    order="name",
+)
+table(
+    "kg_piece_vector",
+    "Embeddings of the pieces of words, for words that the store lacks.",
+    column("id", Integer, "The tokenizer's number for the piece."),
+    column("vector", ARRAY(REAL), "The encoder's vector for it alone."),
+    order="id",
 )
 table(
     "kg_entity_vector",

@@ -4,9 +4,9 @@ from unittest import mock
 import pytest
 from hypothesis import example, given, strategies as st
 
-from kgstore.query.classify import counting
-from kgstore.query.classify.counting import encode, frequencies
 from kgstore.query.texts import batches, sample
+from kgstore.text import counting
+from kgstore.text.counting import encode, frequencies
 from kgstore.text.tokens import words
 
 AWKWARD = st.text(st.sampled_from(list("aAsS1.,'’&+#(\"_- \n\t\x1c\x85\xa0\u2003\u0301¨éİßﬁ½")), max_size=30)

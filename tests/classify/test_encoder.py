@@ -17,11 +17,23 @@ def test_a_vector_is_the_mean_of_the_tokens_in_any_batch(encoder_folder):
     assert vectors == pytest.approx(np.array(expected))
 
 
-def test_a_model_may_ask_for_its_first_token(encoder_folder, tmp_path):
+@pytest.mark.parametrize(
+    ("pooling", "expected"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [0, 0, 1, 0]),
+        ({"pooling_mode": "cls"}, [0, 0, 1, 0]),
+        ({"pooling_mode_lasttoken": True}, [1, 0, 0, 0]),
+        ({"pooling_mode_max_tokens": True}, [0.5**0.5, 0, 0.5**0.5, 0]),
+    ],
+)
+def test_a_models_own_pooling_is_used(encoder_folder, tmp_path, pooling, expected):
     folder = shutil.copytree(encoder_folder, tmp_path / "first")
     (folder / "1_Pooling").mkdir()
-    (folder / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_cls_token": True}))
-    assert Encoder(folder).encode(["pear cat cat"])[0] == pytest.approx([0, 0, 1, 0])
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(pooling))
+    assert Encoder(folder).encode(["pear cat cat"])[0] == pytest.approx(expected)
+    (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode": "weightedmean"}')
+    with pytest.raises(ResourceError, match="its pooling is weightedmean"):
+        Encoder(folder)
 
 
 def test_what_is_no_encoder_is_refused(encoder_folder, tmp_path):

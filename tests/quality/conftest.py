@@ -22,6 +22,7 @@ def starter(private_folders):
     folder = KEPT / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     # One worker trains the same vectors every time. Stages that have not changed are reused from the cache.
     settings = {"KGSTORE_DATA": str(folder), "KGSTORE_CACHE": str(KEPT.parent), "LOKY_MAX_CPU_COUNT": "1"}
+    settings["KGSTORE_ENCODER"] = ""
     subprocess.run(
         [sys.executable, "-c", "import kgstore; kgstore.open()"], env=os.environ | settings, check=True
     )

@@ -52,6 +52,7 @@ def later_release(tmp_path, monkeypatch):
     monkeypatch.setattr(migrate, "packaged", lambda name: folder)
     for module in ("migrate", "database"):
         monkeypatch.setattr(f"kgstore.store.{module}.REVISIONS", (*REVISIONS, "9999"))
+    monkeypatch.setattr("kgstore.store.database.READABLE", ("9999",))
 
 
 def test_migrate_keeps_the_data_and_an_analysts_tables(store_path, tmp_path, later_release, run):

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from kgstore.linalg import Ints, best
 from kgstore.query.classify import adapting, fitting
-from kgstore.query.classify.counting import encode, frequencies
 from kgstore.query.classify.folding import Fold
 from kgstore.query.classify.kinds import Kinds
 from kgstore.query.classify.matching import Matcher
@@ -20,6 +19,7 @@ from kgstore.query.entities import Entities
 from kgstore.query.labels import LabelTree
 from kgstore.results import Scored
 from kgstore.store.database import Database
+from kgstore.text.counting import encode, frequencies
 
 _WORDS_A_BLOCK = 4_096  # bounds the memory for many labels, and keeps a block's vectors in the cache
 _EXPLAINING_ENTITIES = 1_000  # of a label's bag

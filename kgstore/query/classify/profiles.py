@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgstore.linalg import unit
-from kgstore.query.classify.counting import encode, frequencies
 from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.classify.wording import Reader, Wording
 from kgstore.query.labels import Label, LabelTree
+from kgstore.text.counting import encode, frequencies
 from kgstore.text.tokens import words
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -58,7 +58,7 @@ def _split_with_arrow(texts: Sequence[str]) -> Tokens:
 
 
 def encode(texts: Sequence[str]) -> Tokens:
-    """What `text.tokens.words` gives for each text.
+    """What `tokens.words` gives for each text.
 
     No word spans white space, so the tokeniser need only see each distinct chunk between spaces once.
     """

@@ -1,0 +1,42 @@
+"""Which sentence encoder a build distils its word vectors from."""
+
+import os
+import warnings
+from pathlib import Path
+
+from kgstore.encoder import DEFAULT_ENCODER, locate
+from kgstore.errors import KGStoreWarning, ResourceError
+from kgstore.paths import StrPath
+from kgstore.store.database import Database
+
+_LOST = (
+    "The store gets no word vectors from a sentence encoder. It knows only the words of its own texts, "
+    "so classification, topics and embeddings are less accurate."
+)
+
+
+def _has_encoder(store: Path) -> bool:
+    db = Database(store)
+    try:
+        return db.has_table("kg_encoder_file") and bool(db.value("SELECT count(*) FROM kg_encoder_file"))
+    finally:
+        db.close()
+
+
+def choose_encoder(given: bool | StrPath | None, base: Path | None = None) -> tuple[str | None, Path | None]:
+    """Its name and folder, or None for both to add none. One that was named must be found; the default need not."""
+    if not isinstance(given, bool | None):
+        name = os.fspath(given)
+        folder = locate(name, small=True)
+        return folder.resolve().name if Path(name).expanduser().is_dir() else name, folder
+    if base is not None and _has_encoder(base):
+        return None, None
+    usual = os.environ.get("KGSTORE_ENCODER") or DEFAULT_ENCODER
+    if given is False:
+        warnings.warn(_LOST, KGStoreWarning, stacklevel=3)
+    elif usual != "none":
+        try:
+            return choose_encoder(usual)
+        except ResourceError as error:
+            warnings.warn(f"{_LOST} {error}", KGStoreWarning, stacklevel=3)
+    return None, None
