@@ -75,6 +75,8 @@ def build(
     columns: CatalogueColumns | None = None,
     aliases: Paths = (),
     queries: Paths = (),
+    query_column: str | None = None,
+    count_column: str | None = None,
     corrections: Paths = (),
     base: StrPath | None = None,
     wikipedia: str | None = None,
@@ -86,6 +88,7 @@ def build(
     limit: int | None = None,
     seed: int = 0,
     encoding: str | None = None,
+    clean: bool = True,
     strict: bool = False,
     force: bool = False,
     workers: int | None = None,
@@ -102,9 +105,12 @@ def build(
         isa: IsA networks and ontologies to import.
         trusted: The same, for the user's own taxonomies, which outrank what is extracted.
         catalogue: Tables with a row per product or other thing.
-        columns: Which of a catalogue's columns hold what, if the headers do not say.
+        columns: Which of a catalogue's columns hold what, if the headers do not say. With no catalogue,
+            its `text` names the columns of a table of documents.
         aliases: Tables of `alias,term` rows.
         queries: Query logs, with or without counts.
+        query_column: The column of a log that holds the queries, if the headers do not say.
+        count_column: The column of a log that holds the counts, likewise.
         corrections: Tables of `action,kind,term,target` rows.
         base: A store to extend, or "starter". Its sources are not needed.
         wikipedia: An edition (`simple`, `en`) or the URL of a dump, to download and read.
@@ -118,6 +124,7 @@ def build(
         limit: Read only this many documents of the sources.
         seed: Seeds the training. With one worker, the same seed gives the same vectors.
         encoding: The encoding of your files. Default: UTF-8, UTF-16 or Windows-1252, whichever each is in.
+        clean: Take markup, web addresses, quoted replies and footers out of the texts.
         strict: Stop at the first record that cannot be read, instead of skipping and counting it.
         force: Replace an existing store. Its corrections, and tables and views added to it, are kept.
         workers: The number of processes. Default: all cores.
@@ -170,6 +177,9 @@ def build(
         limit=limit,
         seed=seed,
         encoding=encoding,
+        query_column=query_column,
+        count_column=count_column,
+        clean=clean,
         strict=strict,
         workers=workers or cores(),
         scheduler=scheduler,

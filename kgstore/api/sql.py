@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kgstore.api.sql_functions import Functions
 from kgstore.errors import InputError, ResourceError, UsageError, check_choice
-from kgstore.io.tables.writer import added_columns
+from kgstore.io.tables.cells import added_columns
 from kgstore.store.database import Database, Parameters
 
 _BATCH = 8192

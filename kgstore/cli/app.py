@@ -1,5 +1,6 @@
 """The `kgstore` command: its subcommands, and how errors and warnings reach the user."""
 
+import logging
 import os
 import sys
 import warnings
@@ -10,6 +11,7 @@ import typer
 
 from kgstore.cli.output import note
 from kgstore.errors import KGStoreError, KGStoreWarning, UsageError
+from kgstore.io.notes import sent_to
 from kgstore.version import __version__
 
 _AREAS = {
@@ -63,6 +65,11 @@ def _show_warning(message: Warning | str, category: type[Warning], *where: objec
     note(f"Warning: {message}")
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 def _fail(message: str, status: int = 1) -> None:
     note(f"Error: {message}")
     raise SystemExit(status)
@@ -78,7 +85,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = [_readable(word) for word in arguments]
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), sent_to(_Notes()):
         warnings.simplefilter("default", KGStoreWarning)
         warnings.showwarning = _show_warning
         try:

@@ -13,7 +13,8 @@ from kgstore.cli.output import emit, note
 from kgstore.errors import UsageError
 from kgstore.io.streams import check_encoding, read_text
 from kgstore.io.tables import Row, Table, read_lines, read_texts
-from kgstore.io.tables.writer import added_columns, distinct, write_table
+from kgstore.io.tables.cells import added_columns, distinct
+from kgstore.io.tables.writer import write_table
 
 Record = Mapping[str, Any]
 
@@ -49,11 +50,13 @@ class TextInput:
         rows, ahead = tee(self.table.rows(keep_blank=True))
         answers = answer(Item(row.joined(self.columns), row.where) for row in ahead)
         answered = ((row, record) for row, records in zip(rows, answers, strict=True) for record in records)
-        columns = [*self.table.columns, *added_columns(self.table.columns, names)]
+        width = len(self.table.columns) - self.table.reached
+        own = self.table.columns[:width]
+        columns = [*own, *added_columns(own, names)]
         if output:
             if format:
                 note("Warning: --output takes its format from the file's extension, so --format is not used.")
-            values = ([*row.values, *(record[name] for name in names)] for row, record in answered)
+            values = ([*row.values[:width], *(record[name] for name in names)] for row, record in answered)
             note(f"Wrote {output}: {write_table(output, columns, values, like=self.table):,} rows.")
             return
         shown = distinct(columns)
@@ -61,7 +64,7 @@ class TextInput:
 
         def printed(row: Row, record: Record) -> Record:
             found = dict(
-                zip(keys, [*row.values, *(record[name] for name in (*names, *details))], strict=True)
+                zip(keys, [*row.values[:width], *(record[name] for name in (*names, *details))], strict=True)
             )
             return found if self.name in found else found | {self.name: row.joined(self.columns)}
 
@@ -91,8 +94,7 @@ def open_batch(
     else:
         table, chosen = read_lines(texts or ["-"], name, encoding), (0,)
     with table:
-        if len(table.columns) > 1 and not columns:
-            note(f"Reading the text from: {', '.join(table.columns[index] for index in chosen)}.")
+        table.report({name: chosen})
         yield TextInput(table, chosen, name)
 
 

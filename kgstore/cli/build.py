@@ -7,7 +7,7 @@ import typer
 
 import kgstore
 from kgstore.choices import SPACY_MODEL
-from kgstore.cli.options import ENCODING_HELP
+from kgstore.cli.options import CLEAN_HELP, ENCODING_HELP
 from kgstore.cli.output import note
 
 app = typer.Typer()
@@ -18,6 +18,7 @@ def _option(panel: str, help: str, *names: str, **more: Any) -> Any:
 
 
 _INPUT, _COLUMNS, _MODELS, _RUNNING = "More inputs", "Columns of a catalogue", "Models", "Running"
+_LOG = "Columns of a query log"
 _Files = list[Path] | None
 _Names = list[str] | None
 
@@ -50,14 +51,19 @@ def build(
     limit: Annotated[int | None, _option(_INPUT, "Read only this many documents.", min=1)] = None,
     strict: Annotated[bool, _option(_INPUT, "Stop at the first unreadable record.", "--strict")] = False,
     encoding: Annotated[str | None, _option(_INPUT, ENCODING_HELP)] = None,
+    clean: Annotated[bool, _option(_INPUT, CLEAN_HELP)] = True,
     id_column: Annotated[str | None, _option(_COLUMNS, "Your id for the row.")] = None,
     name_column: Annotated[str | None, _option(_COLUMNS, "Its name.")] = None,
-    text_column: Annotated[_Names, _option(_COLUMNS, "Its description.")] = None,
+    text_column: Annotated[
+        _Names, _option(_COLUMNS, "Its description; with no catalogue, a document's text.")
+    ] = None,
     category_column: Annotated[_Names, _option(_COLUMNS, "Its categories.")] = None,
     synonym_column: Annotated[_Names, _option(_COLUMNS, "Its other names.")] = None,
     facet_column: Annotated[
         _Names, _option(_COLUMNS, "A column, such as brand, whose values are things too.")
     ] = None,
+    query_column: Annotated[str | None, _option(_LOG, "The queries.")] = None,
+    count_column: Annotated[str | None, _option(_LOG, "How often each was asked.")] = None,
     preset: Annotated[
         str, _option(_MODELS, "Training parameters: default, quick, paper or starter.")
     ] = "default",
@@ -109,6 +115,9 @@ def build(
         limit=limit,
         seed=seed,
         encoding=encoding,
+        query_column=query_column,
+        count_column=count_column,
+        clean=clean,
         strict=strict,
         force=force,
         workers=workers,

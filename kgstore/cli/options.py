@@ -44,6 +44,8 @@ ColumnOption = Annotated[
     list[str] | None, option("--column", "-c", help="A column of text. Repeat it, the most telling first.")
 ]
 OutputOption = Annotated[Path | None, option("--output", "-o", help="Write every row here, with its answer.")]
+CLEAN_HELP = "Pass over markup, web addresses, quoted replies and footers in the texts."
+CleanOption = Annotated[bool, typer.Option(help=CLEAN_HELP)]
 ENCODING_HELP = "The input's encoding, such as cp1250. Default: UTF-8, UTF-16 or Windows-1252, as detected."
 EncodingOption = Annotated[str | None, option(help=ENCODING_HELP)]
 

@@ -92,6 +92,9 @@ class TextClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
             {str(key): text for key, text in given.items()} if isinstance(given, Mapping) else given
         )
         labels = {classes.get(name, name): label for name, label in tree.by_name.items()}
+        if all(isinstance(name, str) for name in labels) and set(examples) == set(range(len(labels))):
+            # scikit-learn's ensembles and `cross_val_predict` number the sorted classes before they fit.
+            labels = {number: labels[name] for number, name in enumerate(sorted(labels, key=str))}
         if strangers := [name for name in examples if name not in labels]:
             raise UsageError(f"y has the class {strangers[0]!r}, which is not among the labels. Add it.")
         return {
@@ -139,10 +142,12 @@ class TextClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: self.method == "default")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Texts) -> NDArray[np.float64]:
-        """A column for each of `classes_`. A text with no known word gets NaN."""
+        """A column for each of `classes_`, and each row sums to 1. A text with no known word favours none."""
         classifier = self.classifier_
         column = {self._class_of[name]: position for position, name in enumerate(classifier.labels)}
-        return classifier.scores(X)[:, [column[name] for name in self.classes_.tolist()]]
+        scores = classifier.scores(X)[:, [column[name] for name in self.classes_.tolist()]].astype(np.float64)
+        scores[~(scores.sum(axis=1) > 0)] = 1
+        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
     def score(self, X: Texts, y: Iterable[Any], sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a class. A text that gets none counts as a miss."""

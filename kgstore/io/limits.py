@@ -9,6 +9,12 @@ from kgstore.errors import LimitError
 class Limits:
     # Characters in a line, row, page or text file. MediaWiki allows 2 MB a page; a long novel has 4 MB.
     record: int = 64 << 20
+    # Lines in one quoted cell. Beyond them the quote is taken for a stray one.
+    cell_lines: int = 100_000
+    # Four times what Excel holds.
+    columns: int = 65_536
+    # Excel's own.
+    sheet_rows: int = 1_048_576
     # Bytes of a file that has to be read whole: an RDF graph, or one JSON object that holds a table.
     whole_file: int = 1 << 30
     # Levels of templates, XML elements or category steps. MediaWiki itself stops expanding at 100.
@@ -31,6 +37,13 @@ def check_record(size: int, where: str) -> None:
         raise LimitError(
             f"{where}: a record is longer than the limit of {LIMITS.record:,} characters. "
             "Split it, or look for a quote or tag that is never closed."
+        )
+
+
+def check_columns(count: int, where: str) -> None:
+    if count > LIMITS.columns:
+        raise LimitError(
+            f"{where}: more columns than the limit of {LIMITS.columns:,}. Put each record on a line of its own."
         )
 
 

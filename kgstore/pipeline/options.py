@@ -19,6 +19,8 @@ class BuildOptions:
     columns: CatalogueColumns = field(default_factory=CatalogueColumns)
     aliases: tuple[Path, ...] = ()
     queries: tuple[Path, ...] = ()
+    query_column: str | None = None
+    count_column: str | None = None
     corrections: tuple[Path, ...] = ()
     base: Path | None = None
     previous: Path | None = None  # the store being replaced, if there is a whole one
@@ -31,6 +33,7 @@ class BuildOptions:
     limit: int | None = None
     seed: int = 0
     encoding: str | None = None
+    clean: bool = True
     strict: bool = False
     workers: int = 1
     scheduler: str | None = None

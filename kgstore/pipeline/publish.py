@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from kgstore.io.notes import listening
 from kgstore.pipeline.corrections import gather
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.progress import Progress
@@ -66,11 +67,13 @@ def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: Buil
             QUALIFY row_number() OVER (PARTITION BY digest ORDER BY records DESC, name) = 1 ORDER BY name"""
     )
     # Read again now, since a row added to the old store while the build ran must not be lost.
+    with listening():
+        corrections = list(gather(options))
     _insert(
         sql,
         "kg_correction",
         dict.fromkeys(("action", "kind", "term", "target"), "string"),
-        list(gather(options)),
+        [*corrections],
     )
 
 

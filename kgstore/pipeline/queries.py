@@ -13,7 +13,7 @@ from kgstore.pipeline.digests import digest
 from kgstore.pipeline.read import SOURCES
 from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
-from kgstore.sources.lists import read_queries
+from kgstore.sources.query_log import read_queries
 from kgstore.store.database import texts_of
 from kgstore.store.quoting import parquet
 from kgstore.text.number import singulars
@@ -47,7 +47,9 @@ def terms_in(folded: Sequence[str], matcher: PhraseMatcher) -> Iterator[str]:
 
 def _read_log(job: Job, path: Path, key: str, matcher: PhraseMatcher) -> tuple[object, ...]:
     skips, records = Skips(job.options.strict), 0
-    rows = iter(read_queries(path, skips, job.options.encoding))
+    rows = iter(
+        read_queries(path, skips, job.options.encoding, job.options.query_column, job.options.count_column)
+    )
     while batch := [(words(query), count) for query, count in islice(rows, SETTINGS.batch)]:
         found = [(" ".join(folded), count, list(terms_in(folded, matcher))) for folded, count in batch]
         write_rows(job.scratch / f"log-{key}-{records}.parquet", _QUERIES, found)
@@ -81,5 +83,15 @@ def run(job: Job) -> Counts:
 
 
 STAGE = Stage(
-    "queries", run, ("terms",), SETTINGS, lambda options: (options.queries, options.strict, options.encoding)
+    "queries",
+    run,
+    ("terms",),
+    SETTINGS,
+    lambda options: (
+        options.queries,
+        options.query_column,
+        options.count_column,
+        options.strict,
+        options.encoding,
+    ),
 )

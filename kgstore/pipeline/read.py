@@ -2,17 +2,15 @@
 
 import hashlib
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgstore.errors import KGStoreWarning
 from kgstore.io.skips import Skips
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.options import BuildOptions
@@ -22,15 +20,16 @@ from kgstore.sources import documents
 from kgstore.sources.documents import SourcePart
 from kgstore.sources.records import Document
 from kgstore.store.quoting import parquet
-from kgstore.text.cleaning import strip_boilerplate
+from kgstore.text.cleaning import clean_all, without_markup
 from kgstore.text.titles import bare_title, split_title
+from kgstore.text.wrapping import unwrap
 
 
 @dataclass(frozen=True)
 class ReadSettings:
     shard_characters: int = 1_500_000  # a few seconds of work, so a kill loses little
     shard_documents: int = 20_000  # bounds a shard of records that have little text
-    # A line of several words in this many untitled texts is a signature or a template, not a statement.
+    # A line of several words in this many untitled texts is a template, and counts once.
     boilerplate_texts: int = 4
     boilerplate_characters: int = 20
 
@@ -64,18 +63,36 @@ def is_disambiguation(title: str, text: str) -> bool:
     return bare_title(title).casefold() in subject and not re.search(r"\b(?:is|are|was|were)\b", subject)
 
 
-def _tidy(document: Document) -> Document:
+def _tidy(document: Document, clean: bool) -> Document:
     if document.kind == "article" and is_disambiguation(document.title or "", document.text):
         return replace(document, kind="disambiguation")
-    if document.kind == "text" and not document.links:
-        return replace(document, text=strip_boilerplate(document.text).strip() or document.text)
-    return document
+    if not clean or document.links or document.kind not in ("article", "record"):
+        return document
+    return replace(document, text=without_markup(document.text))
 
 
-def _row(document: Document, trusted: bool) -> tuple[Any, ...]:
+def _cleaned(batch: Sequence[Document], clean: bool) -> Iterator[Document]:
+    """Links count from the start of a text as it is, so a text with links stays as it is."""
+    is_message = [clean and document.kind == "text" and not document.links for document in batch]
+    messages = clean_all(document.text for document in compress(batch, is_message))
+    for document, wanted in zip(batch, is_message, strict=True):
+        yield replace(document, text=unwrap(next(messages))) if wanted else _tidy(document, clean)
+
+
+def _row(document: Document, raw_text: str, trusted: bool) -> tuple[Any, ...]:
+    """The digest is of the text before cleaning, which depends on the texts around it."""
     d = document
     # A record can change its names or its place in a taxonomy and nothing else.
-    content = (d.kind, d.title, d.key, d.redirect, " ".join(d.text.split()), d.names, d.categories, d.parents)
+    content = (
+        d.kind,
+        d.title,
+        d.key,
+        d.redirect,
+        " ".join(raw_text.split()),
+        d.names,
+        d.categories,
+        d.parents,
+    )
     written = repr((*content, d.related) if d.kind == "record" and d.related else content)
     fingerprint = hashlib.blake2b(written.encode(errors="replace"), digest_size=8).digest()
     return (
@@ -103,21 +120,21 @@ def _read_part(
 ) -> dict[str, Any]:
     skips = Skips(options.strict)
     records = 0
-    with warnings.catch_warnings(record=True) as caught:  # a worker's own would reach nobody
-        warnings.simplefilter("always", KGStoreWarning)
-        stream = islice(documents.read(part, skips, options.encoding), limit)
-        for number, batch in enumerate(_batches(stream)):
-            rows = [_row(_tidy(document), trusted) for document in batch]
-            write_rows(prefix.with_name(f"{prefix.name}-{number:06}.parquet"), DOCUMENTS, rows)
-            records += len(rows)
-    notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is KGStoreWarning))
-    notes += [f"Skipped: {example}" for example in skips.examples]
-    return {"records": records, "skipped": skips.count, "notes": notes}
+    # With a catalogue, the flag names its columns.
+    text_columns = () if options.catalogue else options.columns.text
+    stream = islice(documents.read(part, skips, options.encoding, text_columns), limit)
+    for number, batch in enumerate(_batches(stream)):
+        cleaned = zip(_cleaned(batch, options.clean), batch, strict=True)
+        rows = [_row(document, raw.text, trusted) for document, raw in cleaned]
+        write_rows(prefix.with_name(f"{prefix.name}-{number:06}.parquet"), DOCUMENTS, rows)
+        records += len(rows)
+    return {"records": records, "skipped": skips.count, "notes": [f"Skipped: {e}" for e in skips.examples]}
 
 
-def _without_boilerplate(text: str, boilerplate: set[str]) -> str:
-    kept = "\n".join(line.strip() for line in text.split("\n") if line.strip() not in boilerplate)
-    return kept.strip() or text
+def _without_boilerplate(text: str, digest: int, keepers: Mapping[str, int]) -> str:
+    """A line that many texts repeat stays in one of them, so that it counts once."""
+    lines = (line.strip() for line in text.split("\n"))
+    return "\n".join(line for line in lines if keepers.get(line, digest) == digest).strip() or text
 
 
 def _finish_shard(raw: Path, target: Path, number: int, repeats: list[int], boilerplate: Path) -> int:
@@ -129,12 +146,11 @@ def _finish_shard(raw: Path, target: Path, number: int, repeats: list[int], boil
     )
     kinds = table["kind"].to_pylist()
     if "text" in kinds:
-        lines = {line for (line,) in read_rows(boilerplate, "line")}
+        keepers = dict(read_rows(boilerplate, "line", "keeper"))
+        columns = (table[name].to_pylist() for name in ("text", "digest", "links"))
         texts = [
-            _without_boilerplate(text, lines) if kind == "text" and not links else text
-            for kind, text, links in zip(
-                kinds, table["text"].to_pylist(), table["links"].to_pylist(), strict=True
-            )
+            _without_boilerplate(text, digest, keepers) if kind == "text" and not links else text
+            for kind, text, digest, links in zip(kinds, *columns, strict=True)
         ]
         table = table.set_column(DOCUMENTS.get_field_index("text"), "text", pa.array(texts, pa.string()))
     pq.write_table(table, target)
@@ -211,9 +227,9 @@ def _find_repeats(job: Job) -> dict[str, list[int]]:
         job.write(
             sql,
             "boilerplate",
-            f"""SELECT line FROM (
+            f"""SELECT line, min(digest) AS keeper FROM (
                     SELECT digest, trim(unnest(string_split(text, chr(10)))) AS line FROM {raw} WHERE kind = 'text')
-                WHERE length(line) >= {SETTINGS.boilerplate_characters}
+                WHERE {job.options.clean} AND length(line) >= {SETTINGS.boilerplate_characters}
                 GROUP BY line HAVING count(DISTINCT digest) >= {SETTINGS.boilerplate_texts}""",
         )
         repeats = sql.execute(
@@ -263,6 +279,7 @@ def _parameters(options: BuildOptions) -> object:
         "columns": options.columns,
         "wordnet": options.wordnet,
         "limit": options.limit,
+        "clean": options.clean,
         "strict": options.strict,
         "encoding": options.encoding,
     }

@@ -25,6 +25,7 @@ from kgstore.store.format import REVISIONS
 from kgstore.store.replace import draft_of, exclusive, replace_store
 from kgstore.store.schema import metadata
 
+_NOTES = 20  # of one stage; a folder may hold thousands of tables
 _RESUME = "The store is unchanged, and the same command will resume the build."
 
 
@@ -135,6 +136,8 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
             work = Work(options, base, base_key, _executor(options), progress)
             for stage in STAGES:
                 record = work.run(stage)
+                for message in record.notes[:_NOTES]:
+                    progress.say(message)
                 if any(record.counts.values()):
                     progress.say(_summary(record))
             started = time.monotonic()

@@ -4,13 +4,14 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from kgstore.io.files import replacing
+from kgstore.io.notes import Heard, listening, warn
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.progress import Progress
@@ -18,7 +19,6 @@ from kgstore.store.database import attach
 from kgstore.store.quoting import literal, parquet
 
 Counts = Mapping[str, int | float]
-WARNINGS = "warnings.txt"
 _BYTES_A_THREAD = 400_000_000  # with less, DuckDB's threads run out of memory instead of spilling
 
 
@@ -59,9 +59,10 @@ def connect(
 
 
 def _run_task(function: Callable[..., Any], arguments: tuple[Any, ...], marker: Path) -> None:
-    result = function(*arguments)
+    with listening() as heard:
+        result = function(*arguments)
     with replacing(marker) as draft:
-        draft.write_text(json.dumps(result))
+        draft.write_text(json.dumps({"result": result, "heard": asdict(heard)}))
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,7 @@ class Job:
 
     def warn(self, message: str) -> None:
         """Tell the user at the end of this build, and of every later one that reuses this stage."""
-        with (self.out / WARNINGS).open("a", encoding="utf-8", errors="replace") as file:
-            file.write(" ".join(message.splitlines()) + "\n")
+        warn(message)
 
     def files(self, stage: str, pattern: str) -> list[Path]:
         """Files that an earlier stage wrote, in order."""
@@ -116,7 +116,10 @@ class Job:
         with self.progress.bar(f"{self.name}: {label}", total, "B" if sizes else "shards") as advance:
             for finished in self.executor.run(_run_task, calls):
                 advance(weights[todo[finished]])
-        return [json.loads(marker.read_text()) for marker in markers]
+        finished_tasks = [json.loads(marker.read_text()) for marker in markers]
+        for task in finished_tasks:
+            Heard(**task["heard"]).repeat()
+        return [task["result"] for task in finished_tasks]
 
     @contextmanager
     def sql(self) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -14,11 +14,12 @@ from filelock import FileLock
 
 from kgstore.fingerprint import code_digest
 from kgstore.io.files import replacing
+from kgstore.io.notes import listening
 from kgstore.pipeline.digests import as_json, key_of
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.progress import Progress
-from kgstore.pipeline.stage import WARNINGS, Job, Stage
+from kgstore.pipeline.stage import Job, Stage
 from kgstore.version import __version__
 
 _RECORD = "stage.json"
@@ -33,6 +34,7 @@ class StageRecord:
     seconds: float
     cpu_seconds: float
     warnings: list[str]
+    notes: list[str]
     reused: bool = False
 
 
@@ -74,7 +76,8 @@ class Work:
         self.folders: dict[str, Path] = {}
 
     def run(self, stage: Stage) -> StageRecord:
-        parameters = as_json({"settings": stage.settings, "options": stage.parameters(self._options)})
+        with listening():  # what the files give rise to is said when the stage runs
+            parameters = as_json({"settings": stage.settings, "options": stage.parameters(self._options)})
         needs = [self.records[name].key for name in stage.needs]
         code = code_digest(stage.run.__module__)
         key = key_of([__version__, stage.name, code, parameters, needs, self._base_key])
@@ -87,13 +90,12 @@ class Work:
 
     def _produce(self, stage: Stage, folder: Path, key: str, parameters: str) -> StageRecord:
         folder.mkdir(exist_ok=True)
-        (folder / WARNINGS).write_bytes(b"")
         inputs = {name: self.folders[name] for name in stage.needs}
         started, cpu = time.monotonic(), cpu_seconds()
-        counts = stage.run(
-            Job(stage.name, folder, inputs, self._base, self._options, self._executor, self._progress)
-        )
-        warnings = (folder / WARNINGS).read_text(encoding="utf-8").splitlines()
+        with listening() as heard:
+            counts = stage.run(
+                Job(stage.name, folder, inputs, self._base, self._options, self._executor, self._progress)
+            )
         record = StageRecord(
             stage.name,
             key,
@@ -101,7 +103,8 @@ class Work:
             dict(counts),
             time.monotonic() - started,
             cpu_seconds() - cpu,
-            warnings,
+            heard.warnings,
+            heard.notes,
         )
         saved = json.dumps({"record": asdict(record), "sizes": _sizes(folder)})
         with replacing(folder / _RECORD) as draft:

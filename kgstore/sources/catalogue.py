@@ -14,6 +14,7 @@ from kgstore.io.tables.cells import cell_list
 from kgstore.sources.catalogue_layout import HEADERS, Layout, facet_name
 from kgstore.sources.category_paths import CategoryPath, Notation
 from kgstore.sources.records import Document, Name
+from kgstore.text.cleaning import without_markup
 from kgstore.text.codes import is_code, typed_spellings
 from kgstore.text.tokens import normalize
 
@@ -52,7 +53,7 @@ def _names(name: str) -> tuple[Name, ...]:
 
 
 def _line(row: Row, column: int) -> str:
-    return " ".join(row.text(column).split())
+    return " ".join(without_markup(row.text(column)).split())
 
 
 def _with_variants(table: Table, layout: Layout) -> Iterator[list[Row]]:
@@ -161,6 +162,7 @@ def read_catalogue(
         path, expect=expect, header=True, skips=skips, whole_files=False, encoding=encoding
     ) as table:
         layout = Layout(table, given)
+        table.report(layout.uses())
         for doubt in layout.doubts():
             warnings.warn(doubt, KGStoreWarning, stacklevel=1)
         records = _Records(table, layout)

@@ -1,7 +1,7 @@
 """Documents from any source: `plan` cuts it into parts, and `read` reads one, in any process."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from kgstore.io.streams import Source, Span, decode, files_in, plain_name
 from kgstore.io.tables.opening import TABLE_SUFFIXES
 from kgstore.paths import StrPath
 from kgstore.sources.catalogue import CatalogueColumns, read_catalogue
-from kgstore.sources.formats import Format, sniff
+from kgstore.sources.formats import Format, refusal, sniff
 from kgstore.sources.ontologies.lmf import read_lmf
 from kgstore.sources.ontologies.obo import read_obo
 from kgstore.sources.ontologies.skos import read_skos
@@ -24,13 +24,11 @@ from kgstore.sources.wiki.extracted import read_extracted
 
 _BATCH_BYTES = 4 << 20  # of small text files in one part
 _DUMP_COMPANION = re.compile(r"multistream-index|(?:md5|sha1)sums\.txt|^dumpstatus\.json")
-_UNREADABLE = "kgstore does not read this format. Save it as text, Markdown, CSV or JSON Lines"
 _STATED_LICENCE = re.compile(r"""\blicense(?:=|\s+|\s+rdf:resource=)["<]?(https?://[^\s"<>]+)""")
 _READERS: dict[Format, Callable[[Source, Skips], Iterator[Document]]] = {
     "mediawiki": read_dump,
     "wikiextractor": read_extracted,
     "jsonl": read_json_documents,
-    "table": lambda source, skips: read_table_documents(source.path, skips, source.named_encoding),
     "wordnet": lambda source, skips: read_wndb(source.path.parent, skips),
     "lmf": read_lmf,
     "obo": read_obo,
@@ -107,7 +105,7 @@ def _folder_parts(folder: Path) -> list[SourcePart]:
     for file in files:
         if any(file.is_relative_to(wordnet) for wordnet in wordnets):
             continue
-        format = sniff(Source.of(file)) if file.is_file() else None
+        format = sniff(Source.of(file), in_folder=True) if file.is_file() else None
         if format is None:
             unknown.append(file)
         elif format == "text":
@@ -117,7 +115,9 @@ def _folder_parts(folder: Path) -> list[SourcePart]:
     parts += _text_parts(folder, texts)
     if not parts:
         raise InputError(
-            f"{unknown[0]}: {_UNREADABLE}." if unknown else f"{folder} is empty. Check the path."
+            f"{unknown[0]}: {refusal(Source.of(unknown[0]))}."
+            if unknown
+            else f"{folder} is empty. Check the path."
         )
     return [replace(parts[0], passed_over=tuple(unknown)), *parts[1:]]
 
@@ -147,7 +147,7 @@ def plan(path: StrPath, *, columns: CatalogueColumns | None = None) -> list[Sour
         raise InputError(f"{path} is empty. Check the path.")
     format = sniff(Source.of(path))
     if format is None:
-        raise InputError(f"{path}: {_UNREADABLE}.")
+        raise InputError(f"{path}: {refusal(Source.of(path))}.")
     return _file_parts(path, format, in_folder=False)
 
 
@@ -168,23 +168,29 @@ def is_ontology(path: StrPath) -> bool:
     return True
 
 
-def _documents(part: SourcePart, skips: Skips, encoding: str | None) -> Iterator[Document]:
+def _documents(
+    part: SourcePart, skips: Skips, encoding: str | None, text_columns: Sequence[str]
+) -> Iterator[Document]:
     if part.format == "text":
         for file in part.files:
             yield from read_prose(Source.of(file, encoding=encoding), skips, alone=not part.in_folder)
+    elif part.format == "table" or (part.format == "jsonl" and text_columns):
+        yield from read_table_documents(part.files[0], text_columns, skips, encoding)
     elif part.format == "catalogue":
         yield from read_catalogue(part.files[0], part.columns or CatalogueColumns(), skips, encoding)
     else:
         yield from _READERS[part.format](Source.of(part.files[0], part.span, encoding), skips)
 
 
-def read(part: SourcePart, skips: Skips, encoding: str | None = None) -> Iterator[Document]:
+def read(
+    part: SourcePart, skips: Skips, encoding: str | None = None, text_columns: Sequence[str] = ()
+) -> Iterator[Document]:
     """The part's documents, in order. What cannot be read is counted in `skips`."""
     for file in part.passed_over:
-        skips.add(str(file), _UNREADABLE)
+        skips.add(str(file), refusal(Source.of(file)))
     own, empty = Skips(skips.strict), True
     try:
-        for document in _documents(part, own, encoding):
+        for document in _documents(part, own, encoding, text_columns):
             empty = False
             yield document
     finally:

@@ -7,18 +7,20 @@ from typing import Literal
 from kgstore.io import markdown
 from kgstore.io.streams import Source, decode, is_binary
 from kgstore.io.tables.binary import PARQUET
+from kgstore.io.tables.markup import markup_format
 from kgstore.io.tables.objects import looks_like_json
-from kgstore.io.tables.opening import BODY_HEADERS, TABLE_SUFFIXES
+from kgstore.io.tables.opening import TABLE_SUFFIXES
+from kgstore.io.tables.texts import BODY_HEADERS
+from kgstore.io.xml import root_name
 from kgstore.sources.wiki.extracted import is_extracted
 
 Format = Literal[
     "mediawiki", "jsonl", "table", "text", "wikiextractor", "wordnet", "lmf", "obo", "skos", "catalogue"
 ]
 
-_XML_ROOT = re.compile(r"<(?![?!])([\w:.-]+)[\s>]")
 _TURTLE = re.compile(r"^[ \t]*(?:@prefix\s|@base\s|PREFIX\s+\w*:\s*<|<\w+:[^<>\s]+>\s+<\w+:)", re.MULTILINE)
 _OBO = re.compile(r"\Aformat-version:|^\[Term\]\s*\nid:", re.MULTILINE)
-_NOT_PROSE = re.compile(r"\.(?:html?|xml|svg|css|js|py|sh|ya?ml|toml|ini|rtf|sql|ipynb|lock)")
+_NOT_PROSE = re.compile(r"\.(?:svg|css|js|py|sh|ini|ipynb|lock)")
 _MARKUP_ROOTS: dict[str, Format] = {
     "mediawiki": "mediawiki",
     "LexicalResource": "lmf",
@@ -54,8 +56,8 @@ def _has_text_header(text: str) -> bool:
     return False
 
 
-def sniff(source: Source) -> Format | None:
-    """None if kgstore does not read it."""
+def sniff(source: Source, *, in_folder: bool = False) -> Format | None:
+    """None if kgstore does not read it. XML that lies in a folder is not taken for a table of texts."""
     head = source.head()
     if source.suffix in (".xlsx", ".xlsm", ".parquet") or head.startswith(PARQUET + b"\x15"):
         return "table"
@@ -64,20 +66,35 @@ def sniff(source: Source) -> Format | None:
     text = decode(head).lstrip()
     if source.suffix in markdown.SUFFIXES:
         return "text"
-    if text.startswith("<") and (root := _XML_ROOT.search(text)):
-        known = _MARKUP_ROOTS.get(root[1].rpartition(":")[2])
-        if known and (known != "wikiextractor" or text.startswith("<doc id=")):
-            return known
-        if text.startswith("<?xml") or root[1].lower() == "html":
-            return None
-    if _NOT_PROSE.fullmatch(source.suffix):
+    known = _MARKUP_ROOTS.get((root_name(text) or "").rpartition(":")[2])
+    if known and (known != "wikiextractor" or text.startswith("<doc id=")):
+        return known
+    if source.suffix == ".obo" or (_OBO.search(text) and source.suffix not in TABLE_SUFFIXES):
+        return "obo"
+    is_turtle = re.search("/(?:skos/core|owl|rdf-schema)#", text) and _TURTLE.search(text)
+    if source.suffix in (".ttl", ".nt", ".n3") or (is_turtle and source.suffix not in TABLE_SUFFIXES):
+        return "skos"
+    markup = markup_format(text, source.suffix)
+    if markup == "HTML":
+        return "table" if source.suffix in (".xls", *TABLE_SUFFIXES) else "text"
+    if markup == "XML" and not in_folder and source.suffix != ".owl":
+        return "table"
+    if (markup and source.suffix != ".eml") or _NOT_PROSE.fullmatch(source.suffix):
         return None
     if looks_like_json(text):
         return _json_format(text)
     if source.suffix in TABLE_SUFFIXES or _has_text_header(text):
         return "table"
-    if source.suffix == ".obo" or _OBO.search(text):
-        return "obo"
-    if source.suffix in (".ttl", ".nt", ".n3") or ("/skos/core#" in text and _TURTLE.search(text)):
-        return "skos"
     return "text"
+
+
+def refusal(source: Source) -> str:
+    """Why a file that `sniff` has no format for is not read."""
+    head = source.head() if source.path.is_file() else b""
+    markup = None if is_binary(head) else markup_format(decode(head), source.suffix)
+    if markup == "XML" and source.suffix != ".owl":
+        return "XML in a folder is not read. Name the file itself"
+    if source.suffix == ".owl":
+        return "this syntax of OWL is not read. Save it as RDF/XML or Turtle"
+    name = markup or ("PDF" if head.startswith(b"%PDF-") else "this format")
+    return f"kgstore does not read {name}. Save it as text, Markdown, CSV or JSON Lines"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -11,16 +11,18 @@ import pyarrow.compute as pc
 
 from kgstore.errors import InputError
 from kgstore.io import limits
+from kgstore.io.notes import warn
 from kgstore.io.skips import Skips, place
-from kgstore.io.streams import Source, decode, files_in
+from kgstore.io.streams import Source, decode, files_in, plain_name
 from kgstore.io.tables import Table, parse_count, read_table
 from kgstore.io.tables.cells import cell_list, is_number, point_is_doubtful
+from kgstore.io.tables.opening import TABLE_SUFFIXES
 from kgstore.paths import StrPath
 from kgstore.sources.lists import COUNT_HEADERS, count_reader
 
 SCHEMA = pa.schema([("instance", pa.string()), ("concept", pa.string()), ("count", pa.float64())])
 
-IsaFormat = Literal["probase", "conceptnet", "table"]
+IsaFormat = Literal["probase", "conceptnet", "paths", "table"]
 _Edge = tuple[str, str, float]
 
 _INSTANCE = (
@@ -39,6 +41,7 @@ _INSTANCE = (
 _PARENT = ("parent", "broader", "superclass")
 _CONCEPT = ("concept", "hypernym", *_PARENT, "category", "class", "type", "is a")
 _ASSERTION = re.compile(r"[^\t]*\t/r/IsA/?\t/c/en/([^/\t]+)[^\t]*\t/c/en/([^/\t]+)")
+_PATH_ID = re.compile(r"^\S*\d\S*\s+[-:]\s+")  # as in `5 - Pets > Birds`
 _BATCH_ROWS = 65_536
 _REGULAR_ROW = r"^(?:[^\t ](?:[^\t]*[^\t ])?\t){2}[1-9][0-9]{0,14}$"
 _BLOCK = 4 << 20  # characters
@@ -54,6 +57,13 @@ def isa_format(path: StrPath) -> IsaFormat:
     head = decode(Source.of(path).head())
     if re.search(r"^/a/[^\t\n]*\t/r/", head, re.MULTILINE):
         return "conceptnet"
+    lines = [line for line in head.splitlines()[:100] if line.strip() and not line.startswith("#")]
+    if (
+        2 * sum(" > " in line for line in lines) >= len(lines) > 0
+        and plain_name(path).suffix.lower() not in TABLE_SUFFIXES
+        and "\t" not in head
+    ):
+        return "paths"
     rows = [line.rstrip().split("\t") for line in head.splitlines()[:100] if line.strip()]
     counted = [len(row) == 3 and is_number(row[2]) for row in rows]
     first = next((index for index, row in enumerate(rows) if len(row) >= 3), None)  # below any title
@@ -123,6 +133,34 @@ def _conceptnet(source: Source, skips: Skips) -> Iterator[_Edge]:
             yield match[1].replace("_", " "), match[2].replace("_", " "), 1.0
 
 
+def _path_edges(paths: Iterable[tuple[str, str]]) -> Iterator[_Edge]:
+    """Each step of `A > B > C` is a kind of the one before, and counts once however many paths it is on."""
+    seen = set()
+    for where, text in paths:
+        steps = [step for piece in _PATH_ID.sub("", text).split(" > ") if (step := " ".join(piece.split()))]
+        limits.check_nesting(len(steps), where)
+        for broader, narrower in pairwise(steps):
+            if (narrower, broader) not in seen and narrower != broader:
+                seen.add((narrower, broader))
+                yield narrower, broader, 1.0
+
+
+def _paths(source: Source) -> Iterator[_Edge]:
+    lines = enumerate(source.lines(), 1)
+    return _path_edges((place(source.name, n), line) for n, line in lines if not line.startswith("#"))
+
+
+def _path_column(table: Table) -> int | None:
+    """The column of `A > B > C` paths, in a table that has no instances to put under them."""
+    rows = table.sample()
+    columns = (
+        c for c in range(len(table.columns)) if 2 * sum(" > " in row.text(c) for row in rows) >= len(rows) > 0
+    )
+    column = next(columns, None)
+    has_instances = table.find(*_INSTANCE) not in (None, column)
+    return None if has_instances else column
+
+
 def _columns(table: Table) -> tuple[int, int, int | None]:
     if not table.has_header:
         if len(table.columns) == 2 or not table.sample(1):
@@ -142,7 +180,19 @@ def _columns(table: Table) -> tuple[int, int, int | None]:
 def _table(path: Path, skips: Skips, encoding: str | None) -> Iterator[_Edge]:
     expect = (*_INSTANCE, *_CONCEPT, *COUNT_HEADERS)
     with read_table(path, expect=expect, skips=skips, min_columns=2, encoding=encoding) as table:
+        if (paths := _path_column(table)) is not None:
+            table.report({"paths": [paths]})
+            yield from _path_edges((row.where, row.text(paths)) for row in table)
+            return
         instance, concept, count = _columns(table)
+        table.report({"instances": [instance], "concepts": [concept], "counts": [count]})
+        others = (c for c in range(len(table.columns)) if c not in (instance, concept))
+        if count is None and (
+            figures := [c for c in others if all(is_number(r.values[c]) for r in table.sample())]
+        ):
+            warn(
+                f"{table.name}: each edge counts once. If {table.named(figures)} holds counts, name it 'count'."
+            )
         count_of = count_reader(table, count)
         has_roots = concept == table.find(*_PARENT)  # the top of a tree has no parent, and that is no fault
         for row in table:
@@ -158,6 +208,8 @@ def _file(path: Path, skips: Skips, encoding: str | None) -> Iterator[pa.RecordB
     format, source = isa_format(path), Source.of(path, encoding=encoding)
     if format == "probase":
         return _probase(source, skips)
+    if format == "paths":
+        return _batches(_paths(source))
     return _batches(_conceptnet(source, skips) if format == "conceptnet" else _table(path, skips, encoding))
 
 

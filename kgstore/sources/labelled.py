@@ -25,6 +25,7 @@ def read_labelled(
                 f"{table.name}: the column {table.columns[label]!r} cannot be both the text and the label. "
                 "Name the text column."
             )
+        table.report({"text": text, "labels": [label]})
         rows = [(row.joined(text), row.text(label)) for row in table]
     return [text for text, _ in rows], [label for _, label in rows]
 
@@ -61,6 +62,7 @@ def read_answers(path: StrPath, *columns: str | Sequence[str], optional: Sequenc
     ) as table:
         found: dict[str, int | None] = {names[0]: table.column(*names) for names in wanted}
         found |= {name: table.find(name) for name in optional}
+        table.report({name: [column] for name, column in found.items()})
         rows = [
             Answer(row.where, {name: row.text(column) for name, column in found.items()}) for row in table
         ]

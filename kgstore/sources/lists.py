@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from kgstore.errors import InputError, KGStoreWarning, LimitError
-from kgstore.io import limits
+from kgstore.errors import InputError, KGStoreWarning
 from kgstore.io.skips import Skips
 from kgstore.io.tables import Row, Table, parse_count, read_table
-from kgstore.io.tables.cells import cell_list, header_key, is_number, point_is_doubtful
+from kgstore.io.tables.cells import cell_list, header_key, point_is_doubtful
 from kgstore.paths import StrPath
 
 COUNT_HEADERS = ("count", "frequency", "freq", "weight", "searches", "volume", "hits", "impressions", "n")
@@ -31,18 +30,6 @@ _PARENT = ("parent", "parent label", "broader")
 _EXAMPLES = ("examples", "example")
 _ALIAS = ("alias", "synonym", "aliases", "synonyms", "variant", "abbreviation")
 _TERM = ("term", "canonical", "target", "name", "entity")
-_QUERY = (
-    "query",
-    "search term",
-    "search query",
-    "search",
-    "keyword",
-    "queries",
-    "top queries",
-    "text",
-    "term",
-    "q",
-)
 _CORRECTION = ("action", "kind", "term", "target")
 
 
@@ -87,7 +74,7 @@ def _label_columns(table: Table, description: str | None) -> tuple[int, list[int
         described = rest if len(rest) == 1 else []
         if len(rest) > 1:
             unused = ", ".join(repr(table.columns[index]) for index in rest)
-            message = f"{table.name}: the columns {unused} are not used. Name one of them 'description'."
+            message = f"{table.name}: the columns {unused} are not used. Name one with --description-column."
             warnings.warn(message, KGStoreWarning, stacklevel=3)
     return name, described, parent, examples
 
@@ -101,6 +88,9 @@ def read_labels(path: StrPath, description: str | None = None) -> list[LabelRow]
     labels: dict[str, LabelRow] = {}
     with read_table(path, expect=expect, whole_files=False) as table:
         named, described, parent, examples = _label_columns(table, description)
+        table.report(
+            {"labels": [named], "descriptions": described, "parents": [parent], "examples": examples}
+        )
         for row in table:
             name = row.text(named)
             if not name:
@@ -140,6 +130,7 @@ def read_aliases(
             alias, term = 0, 1
         else:
             raise InputError(f"{table.name} needs two columns, alias and term. {table.describe()}")
+        table.report({"aliases": [alias], "terms": [term]})
         for row in table:
             if row.text(alias) and row.text(term):
                 yield from ((name, row.text(term)) for name in cell_list(row.values[alias], "|"))
@@ -147,41 +138,12 @@ def read_aliases(
                 table.skips.add(row.where, "the row needs both an alias and a term")
 
 
-def read_queries(
-    path: StrPath, skips: Skips | None = None, encoding: str | None = None
-) -> Iterator[tuple[str, float]]:
-    """Each query of a log, with its count."""
-    with read_table(
-        path, expect=(*_QUERY, *COUNT_HEADERS), skips=skips, whole_files=False, encoding=encoding
-    ) as table:
-        width = len(table.columns)
-        if table.has_header:
-            count = table.find(*COUNT_HEADERS)
-            query = 1 - count if width == 2 and count is not None else table.column(*_QUERY)
-        elif width <= 2:
-            rows = table.sample()
-            numbers = [sum(is_number(row.values[column]) for row in rows) for column in range(width)]
-            query, count = (0, None) if width == 1 else (1, 0) if numbers[0] > numbers[1] else (0, 1)
-        else:
-            raise InputError(f"{table.name} needs a header that names the column 'query'. {table.describe()}")
-        count_of = count_reader(table, count)
-        for row in table:
-            try:
-                if not row.text(query):
-                    raise ValueError("the query is empty")
-                limits.check_query(row.text(query))
-                entry = row.text(query), count_of(row)
-            except (ValueError, LimitError) as error:
-                table.skips.add(row.where, str(error))
-            else:
-                yield entry
-
-
 def read_corrections(path: StrPath, encoding: str | None = None) -> Iterator[Correction]:
     """A wrong row is always an error, since a correction that is skipped is a mistake that stays."""
     with read_table(path, expect=_CORRECTION, min_columns=2, whole_files=False, encoding=encoding) as table:
         by_position = not table.has_header and (len(table.columns) == 4 or not table.sample(1))
         columns = range(4) if by_position else [table.column(name) for name in _CORRECTION]
+        table.report({name: [column] for name, column in zip(_CORRECTION, columns, strict=True)})
         for row in table:
             action, kind, term, target = map(row.text, columns)
             if action.lower() not in ("add", "block"):

@@ -7,9 +7,10 @@ from itertools import islice
 
 from kgstore.io import markdown
 from kgstore.io.skips import Skips
-from kgstore.io.streams import Source, plain_name
+from kgstore.io.streams import Source, decode, plain_name
+from kgstore.io.tables.markup import markup_format
 from kgstore.sources.records import Document
-from kgstore.text.cleaning import unwrap
+from kgstore.text.wrapping import unwrap
 
 _OPENING = 200  # characters in which an article names its subject
 _LONGEST_ARTICLE = 300_000  # characters; a longer file is a collection or a book, and is split
@@ -58,6 +59,9 @@ def _documents(source: Source, alone: bool) -> Iterator[Document]:
         title, text = markdown.prose(source.text())
         title = title or _title_from_name(source, text)
         yield Document("article" if title else "text", text, title)
+        return
+    if markup_format(decode(source.head()), source.suffix) == "HTML":
+        yield Document("text", source.text())
         return
     with source.open_text() as stream:
         text = stream.read(_LONGEST_ARTICLE + 1)

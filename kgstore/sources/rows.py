@@ -1,7 +1,7 @@
 """Documents from JSON Lines and from tables."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,10 @@ from kgstore.io.tables import read_texts
 from kgstore.io.tables.cells import cell_list, cell_text
 from kgstore.io.tables.objects import json_lines
 from kgstore.sources.records import Document, Link
+
+_SAMPLE = 2000  # rows
+_REPEATED_SHARE = 0.02
+_OPENING = 2000  # characters
 
 
 def _offset(value: Any) -> int:
@@ -51,7 +55,22 @@ def _document(text: str, title: str, links: Any, categories: Any) -> Document:
     )
 
 
+class _Titles:
+    """A title that comes again over another text, which does not name it, is a subject and no article's."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, int] = {}
+
+    def checked(self, document: Document) -> Document:
+        title, text = document.title, document.text
+        if not title or document.links or title.casefold() in text[:_OPENING].casefold():
+            return document
+        is_first = self._texts.setdefault(title, hash(text)) == hash(text)
+        return document if is_first else Document("text", f"{title}\n{text}")
+
+
 def read_json_documents(source: Source, skips: Skips) -> Iterator[Document]:
+    titles = _Titles()
     for line, record in json_lines(source, skips):
         try:
             if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
@@ -64,7 +83,7 @@ def read_json_documents(source: Source, skips: Skips) -> Iterator[Document]:
         except ValueError as error:
             skips.add(place(source.name, line), str(error))
         else:
-            yield document
+            yield titles.checked(document)
 
 
 def _listed_links(cell: Any) -> Any:
@@ -77,13 +96,32 @@ def _listed_links(cell: Any) -> Any:
     return cell if isinstance(cell, list) else None
 
 
-def read_table_documents(path: Path, skips: Skips, encoding: str | None) -> Iterator[Document]:
-    table, columns = read_texts(path, skips=skips, encoding=encoding)
+def _are_subjects(titled: Sequence[tuple[str, str]]) -> bool:
+    """Whether the titles head tickets: many stand over several texts, none of which names them."""
+    texts: dict[str, set[str]] = {}
+    for title, text in titled:
+        if title and title.casefold() not in text.casefold():
+            texts.setdefault(title.casefold(), set()).add(text)
+    return sum(len(same) - 1 for same in texts.values()) > _REPEATED_SHARE * len(titled)
+
+
+def read_table_documents(
+    path: Path, named: Sequence[str], skips: Skips, encoding: str | None
+) -> Iterator[Document]:
+    table, columns = read_texts(path, named, skips=skips, encoding=encoding, flag="--text-column")
     with table:
         title, links, categories = table.find("title"), table.find("links"), table.find("categories")
-        if columns == (title,):  # titles alone, such as headlines, are texts
-            title = None
         body = [column for column in columns if column != title]
+        titled = (
+            [(row.text(title), row.joined(body)) for row in table.sample(_SAMPLE)]
+            if title is not None
+            else []
+        )
+        # Titles alone, such as headlines, are texts.
+        if not body or (named and title in columns) or (links is None and _are_subjects(titled)):
+            title, body = None, list(columns)
+        table.report({"title": [title], "text": body, "links": [links], "categories": [categories]})
+        titles = _Titles()
         for row in table:
             try:
                 listed = _listed_links(row.value(links))
@@ -93,4 +131,4 @@ def read_table_documents(path: Path, skips: Skips, encoding: str | None) -> Iter
             except ValueError as error:
                 skips.add(row.where, str(error))
             else:
-                yield document
+                yield titles.checked(document)

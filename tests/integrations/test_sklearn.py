@@ -5,9 +5,11 @@ import polars as pl
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from kgstore import KGStoreWarning, UsageError
@@ -31,6 +33,7 @@ def test_columns_with_nulls(kg, make):
 def test_probabilities_follow_the_sorted_classes(kg):
     model = TextClassifier(["sport", "food"], store=kg).fit()
     expected = [[p.scores["food"], p.scores["sport"]] for p in kg.classify(TEXTS, ["sport", "food"])]
+    expected /= np.sum(expected, axis=1, keepdims=True)
     assert is_classifier(model)
     assert model.classes_.tolist() == ["food", "sport"]
     np.testing.assert_allclose(model.predict_proba(TEXTS), expected, atol=1e-6)
@@ -78,3 +81,17 @@ def test_the_embedder_feeds_a_pipeline(store_path, tmp_path):
     joblib.dump(model, tmp_path / "model")
     unseen = pd.DataFrame({"body": ["hockey players", "a sweet pear"], "size": [1, 1]})
     assert joblib.load(tmp_path / "model").predict(unseen).tolist() == ["sport", "food"]
+
+
+def test_meta_estimators_that_number_the_classes(kg):
+    texts = [*TEXTS, "The car has a new engine", "A truck with four wheels"]
+    classes = [*CLASSES, "vehicle", "vehicle"]
+    model = TextClassifier(["sport", "vehicle", "food"], store=kg)
+    chances = cross_val_predict(model, texts, classes, cv=2, method="predict_proba")
+    assert roc_auc_score(classes, chances, multi_class="ovr") > 0.9
+    for ensemble in (
+        VotingClassifier([("kg", model)], voting="soft"),
+        StackingClassifier([("kg", model)], cv=2),
+    ):
+        assert ensemble.fit(texts, classes).predict(texts).tolist() == classes
+    np.testing.assert_allclose(model.fit().predict_proba(["zzqx"]), [[1 / 3] * 3])

@@ -186,7 +186,7 @@ def test_errors_list_the_columns(write):
         ("t.csv.gz", gzip.compress(CSV.encode())[:-9], "cut short"),
         ("t.csv.zst", zstd.compress(CSV.encode())[:-9], "cut short"),
         ("t.parquet", "id,text", "not a readable Parquet"),
-        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "not text, Parquet or xlsx"),
+        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "Excel 97"),
     ],
 )
 def test_broken_files_name_the_cause(write, name, content, message):

@@ -9,7 +9,8 @@ import pytest
 
 from kgstore.errors import InputError, LimitError, UsageError
 from kgstore.io.tables import read_table, sinks
-from kgstore.io.tables.writer import added_columns, write_table
+from kgstore.io.tables.cells import added_columns
+from kgstore.io.tables.writer import write_table
 
 ROWS = [["007", '=1+1, "so"\nthen\tmore'], ["#N/A", "a\rb \x1b _x0041_ é"], ["null", " padded "]]
 

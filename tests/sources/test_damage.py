@@ -20,8 +20,9 @@ from kgstore.sources import lists
 from kgstore.sources.catalogue import CatalogueColumns
 from kgstore.sources.documents import plan, read
 from kgstore.sources.isa import read_isa
+from kgstore.sources.query_log import read_queries
 from kgstore.sources.vectors import read_vectors
-from kgstore.text.cleaning import strip_boilerplate
+from kgstore.text.cleaning import clean
 
 ROUNDS = 60
 CSV = b'name,category,text,count\nfox,A > B,"sly, ""red""\nfox",12\nwolf,B,grey,3\n'
@@ -92,7 +93,7 @@ def documents(path, columns=None):
     found = [document for part in plan(path, columns=columns) for document in read(part, Skips())]
     for document in found:
         assert all(0 <= start < end <= len(document.text) for start, end, _ in document.links)
-        assert len(strip_boilerplate(document.text).encode()) <= len(document.text.encode())
+        assert len(clean(document.text).encode()) <= len(document.text.encode())
     return found
 
 
@@ -100,7 +101,7 @@ TABLE_READERS = [
     documents,
     lambda path: documents(path, CatalogueColumns()),
     lambda path: read_isa(path, Skips()),
-    lambda path: lists.read_queries(path, Skips()),
+    lambda path: read_queries(path, Skips()),
     lists.read_labels,
     lists.read_aliases,
     lists.read_corrections,

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -6,10 +7,11 @@ import pytest
 
 from kgstore.errors import InputError
 from kgstore.io.skips import Skips
+from kgstore.sources.catalogue import CatalogueColumns
 from kgstore.sources.documents import plan
 from kgstore.sources.records import Document, Link
-from kgstore.text.cleaning import strip_boilerplate
 
+CASES = Path(__file__).parents[1] / "cases"
 RECORD = {
     "title": "Fox",
     "text": " 😀 eats mice",
@@ -95,8 +97,8 @@ def test_a_lone_file_of_many_texts(write, documents, unit, gap):
     ("name", "content", "message"),
     [
         ("d.txt", "", "is empty"),
-        ("d.pdf", "%PDF-1.7", "does not read this format"),
-        ("d.xml", "<?xml version='1.0'?><rss></rss>", "does not read this format"),
+        ("d.pdf", "%PDF-1.7", "does not read PDF"),
+        ("d.xml", "<?xml version='1.0'?><rss></rss>", "is XML, and has no element"),
         ("d.jsonl", '{"text": ""}', "holds no document.*line 1"),
     ],
 )
@@ -112,23 +114,17 @@ def test_missing_paths_and_empty_folders(tmp_path):
         plan(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("From: a@example.org\nSubject: Re: Jam\nX-Id: 1\n\nIt sticks.", "Jam\nIt sticks."),
-        ("It works.\n\nOn 1 May 2024, Support\n<s@example.org> wrote:\n> Try again", "It works."),
-        ("Support writes:\n>> one\n> two\nNo.\n-- \nHelp desk\nRoom 4", "No."),
-        ("No.\n\nKind regards,\nHelp desk\n\nSent from my phone", "No."),
-        ("No.\n-----Original Message-----\nIs it on?", "No."),
-        ("No.\nFrom: Support\nSent: Monday\nTo: Sales\n\nIs it on?", "No."),
-        ("See file.\n" + "QUJD" * 19 + "\nM" + "%" * 60, "See file."),
-        (
-            "The tray on the left side of the large printer is\nstuck again.",
-            "The tray on the left side of the large printer is stuck again.",
-        ),
-        ("Error: 5\nDate: today\n>5 users see it", None),
-        ("Hello\nThanks!\nBut the new tray is stuck in just the same way.", None),
-    ],
-)
-def test_boilerplate(message, expected):
-    assert strip_boilerplate(message) == (expected or message)
+def test_tickets_that_share_a_title_stay_apart(write, documents):
+    found = documents(CASES / "titled-tickets.csv")
+    assert [(each.kind, each.text.split()[2]) for each in found] == [
+        ("text", f"{name}word") for name in ("alpha", "beta", "gamma", "delta")
+    ]
+    lines = [json.dumps({"title": "Help", "text": text}) for text in ("It jams", "It leaks")]
+    assert documents(write("t.jsonl", "\n".join(lines)))[1] == Document("text", "Help\nIt leaks")
+
+
+def test_a_product_feed_and_merged_categories(documents):
+    *_, lamp = documents(CASES / "merchant.xml", columns=CatalogueColumns())
+    assert (lamp.key, lamp.title, lamp.categories) == ("X1", "Alder Lamp", ("Lamps",))
+    found = documents(CASES / "catalogue-merged.xlsx", columns=CatalogueColumns())
+    assert sum(bool(each.categories) for each in found if not each.key.startswith("category:")) == 5

@@ -62,3 +62,18 @@ def test_conceptnet_gives_its_english_isa_edges(write):
 def test_a_file_without_edges_is_an_error(write):
     with pytest.raises(InputError, match="holds no IsA edge"):
         edges(write("i.csv", "instance,concept\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.txt", "# Version: 1\nPets\nPets > Birds, Fish\nPets > Birds, Fish > Cages\n"),
+        ("t.txt", "1 - Pets\n2 - Pets > Birds, Fish\n3 - Pets > Birds, Fish > Cages\n"),
+        ("t.csv", 'id,category\n3,"Pets > Birds, Fish > Cages"\n'),
+    ],
+)
+def test_paths(write, name, content):
+    rows = [
+        row for batch in isa.read_isa(write(name, content), Skips(strict=True)) for row in batch.to_pylist()
+    ]
+    assert [tuple(row.values()) for row in rows] == [("Birds, Fish", "Pets", 1), ("Cages", "Birds, Fish", 1)]

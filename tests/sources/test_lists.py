@@ -1,7 +1,8 @@
 import pytest
 
 from kgstore.errors import InputError, KGStoreWarning
-from kgstore.sources.lists import LabelRow, read_aliases, read_corrections, read_labels, read_queries
+from kgstore.sources.lists import LabelRow, read_aliases, read_corrections, read_labels
+from kgstore.sources.query_log import read_queries
 
 NAMES = [LabelRow("Food, drink"), LabelRow("C#")]
 DESCRIBED = [LabelRow("Sport", "hockey goals"), LabelRow("It", "computers")]

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from kgstore.errors import InputError
 from kgstore.sources.documents import is_ontology
 from kgstore.sources.records import Document, Name
+
+CASES = Path(__file__).parents[1] / "cases"
 
 WNDB = {
     "data.noun": """  1 A licence line.
@@ -126,3 +130,42 @@ def test_a_folder_of_ontologies_and_tables_is_refused(write):
     write("edges.csv", "instance,concept\npear,fruit\n")
     with pytest.raises(InputError, match=r"the table edges\.csv"):
         is_ontology(folder)
+
+
+def test_owl_classes(write, documents):
+    pump, bilge = sorted(documents(CASES / "classes.owl"), key=lambda each: len(each.title))
+    assert (pump.title, bilge.title, bilge.parents) == ("pump", "bilge pump", (pump.key,))
+    turtle = """@prefix : <http://example.org/#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+        @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        @prefix o: <http://www.geneontology.org/formats/oboInOwl#> .
+        :HandPump a owl:Class; rdfs:subClassOf :Pump, owl:Thing, [ a owl:Restriction ]; rdfs:comment "By hand.";
+            o:hasExactSynonym "manual pump"; o:hasRelatedSynonym "bailer"; o:hasBroadSynonym "tool" ."""
+    hand, pump = documents(write("o.owl", turtle))
+    assert (hand.text, hand.parents, pump.parents) == ("By hand.", (pump.key,), ())
+    assert hand.names == (Name("hand pump"), Name("manual pump"), Name("bailer", rank=10))
+    with pytest.raises(InputError, match="this syntax of OWL"):
+        documents(write("x.owl", '<?xml version="1.0"?><Ontology></Ontology>'))
+
+
+def test_a_tag_in_a_leading_comment_is_not_the_root(write, documents):
+    text = (CASES / "classes.owl").read_text().replace("?>", "?><!-- see <html> -->", 1)
+    assert len(documents(write("o.rdf", text))) == 2
+
+
+def test_a_definition_that_is_a_node(write, documents):
+    turtle = """@prefix s: <http://www.w3.org/2004/02/skos/core#> .
+        <x:a> s:prefLabel "a"; s:definition [ <http://www.w3.org/1999/02/22-rdf-syntax-ns#value> "Text." ] ."""
+    assert documents(write("o.ttl", turtle))[0].text == "Text."
+
+
+def test_obo_scopes_and_qualifiers(write, documents):
+    lines = ["[Term]", "id: X:1", "name: heart", 'synonym: "organ" BROAD []', 'synonym: "ticker" RELATED []']
+    lines += ['is_a: X:2 {gci_relation="part_of"}', 'is_a: X:3{source="a"}']
+    (heart,) = documents(write("o.obo", "\n".join(lines)))
+    assert (heart.names, heart.parents) == ((Name("heart"), Name("ticker", rank=10)), ("X:3",))
+
+
+def test_a_synset_takes_its_lemma_s_part_of_speech(write, documents):
+    entry = '<LexicalEntry id="e"><Lemma writtenForm="run" partOfSpeech="v"/><Sense id="s" synset="y"/></LexicalEntry>'
+    text = f'<LexicalResource><Lexicon>{entry}<Synset id="y"/></Lexicon></LexicalResource>'
+    assert documents(write("w.xml", text))[0].pos == "v"

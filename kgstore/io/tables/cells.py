@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 _COUNT = re.compile(
@@ -16,6 +16,7 @@ _COUNT = re.compile(
     )""",
     re.VERBOSE,
 )
+_PROSE_KEYS = ("text", "body", "content", "rendered")
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -38,6 +39,38 @@ def header_key(name: object) -> str:
     """Makes `Product Name`, `product_name` and `productName` one header."""
     text = unicodedata.normalize("NFKC", cell_text(name)).casefold()
     return re.sub(r"[\s_\-:*\ufeff]+", "", text) or text
+
+
+def added_columns(existing: Sequence[str], new: Sequence[str]) -> list[str]:
+    """Names for `new` that differ from the existing ones in any case: `label`, or else `label_2`."""
+    taken, names = set(map(header_key, existing)), []
+    for wanted in new:
+        name, number = wanted, 1
+        while header_key(name) in taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        taken.add(header_key(name))
+        names.append(name)
+    return names
+
+
+def distinct(columns: Sequence[str]) -> list[str]:
+    """JSON and Parquet cannot hold two columns of one name."""
+    if len(set(columns)) == len(columns):
+        return list(columns)
+    names: list[str] = []
+    for name in columns:
+        names += added_columns([*columns, *names], [name]) if name in names else [name]
+    return names
+
+
+def cell_prose(value: object) -> str:
+    """As `cell_text`, but a list gives its items, and a tree of rich text the strings under `text`."""
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(cell_prose, value)))
+    if isinstance(value, dict) and (inner := [value[key] for key in _PROSE_KEYS if key in value]):
+        return cell_prose(inner)
+    return cell_text(value)
 
 
 def cell_list(value: object, separators: str = "|;") -> list[str]:

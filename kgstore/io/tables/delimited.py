@@ -11,10 +11,12 @@ from kgstore.errors import InputError
 from kgstore.io import limits
 from kgstore.io.skips import Skips, place
 from kgstore.io.streams import Source
-from kgstore.io.tables.grid import SAMPLE, Cells, Wanted, grid_table, named_header
+from kgstore.io.tables.grid import SAMPLE, grid_table
+from kgstore.io.tables.header import Cells, Wanted, named_header
 from kgstore.io.tables.table import Table
 
 _DELIMITERS = "\t,;|"
+_SNIFFED = 1 << 18  # characters of a line that decide the layout
 _DECLARED = re.compile(r'"?sep=([^\w\s"]|\t)"?\s*')  # Excel's first line
 _FENCE = re.compile(r"```\w*\s*")  # around a table that was pasted from a chat or a README
 _QUOTED_CELL = re.compile(r'(?:^|(?<=\t))"[^"]*+(?:""[^"]*+)*+(?:"(?=[\t\r\n]|\Z)|\Z)', re.MULTILINE)
@@ -23,8 +25,8 @@ _QUOTED_CELL = re.compile(r'(?:^|(?<=\t))"[^"]*+(?:""[^"]*+)*+(?:"(?=[\t\r\n]|\Z
 class _Feed:
     """Lines for the csv module, which can be read again when a quote turns out to be a stray one."""
 
-    def __init__(self, lines: Iterable[str], name: str) -> None:
-        self._lines, self._name = iter(lines), name
+    def __init__(self, lines: Iterable[str], delimiter: str, name: str) -> None:
+        self._lines, self._delimiter, self._name = iter(lines), delimiter, name
         self._again: deque[str] = deque()
         self._repeated = self._size = 0
         self.number = 0
@@ -37,10 +39,17 @@ class _Feed:
         line = self._again.popleft() if self._again else next(self._lines)
         self.number += 1
         if self.record:
+            if len(self.record) >= limits.LIMITS.cell_lines:
+                self.record.append(line)
+                raise csv.Error("the quote is a stray one")
             self._size += len(line)
-            limits.check_record(self._size, place(self._name, self.number - len(self.record)))
+            if self._size > limits.LIMITS.record:
+                limits.check_record(self._size, place(self._name, self.number - len(self.record)))
         else:
             self._size = len(line)
+            if self._size > _SNIFFED:  # count before splitting, which takes ten times the memory
+                bare = re.sub(r'"[^"]*+"', "", line)
+                limits.check_columns(bare.count(self._delimiter), place(self._name, self.number))
         self.record.append(line)
         return line
 
@@ -60,7 +69,7 @@ def _quoted_rows(
     lines: Iterable[str], delimiter: str, name: str, skips: Skips
 ) -> Iterator[tuple[int, Cells]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LIMITS.record))
-    feed = _Feed(lines, name)
+    feed = _Feed(lines, delimiter, name)
     reader = csv.reader(feed, delimiter=delimiter, strict=True)
     padded = re.compile(rf'{re.escape(delimiter)} +"')
     while True:
@@ -109,7 +118,10 @@ def _loose_cells(text: str, delimiter: str) -> list[str]:
 def _bare_rows(lines: Iterable[str], delimiter: str | None) -> Iterator[tuple[int, Cells]]:
     for number, line in enumerate(lines, 1):
         text = line.rstrip("\r\n")
-        yield number, [] if not text else text.split(delimiter) if delimiter else [text]
+        yield (
+            number,
+            [] if not text else text.split(delimiter, limits.LIMITS.columns) if delimiter else [text],
+        )
 
 
 def uses_quotes(sample: str) -> bool:
@@ -150,7 +162,7 @@ def _choose_delimiter(source: Source, lines: list[str], wanted: Wanted) -> str |
 
 
 def delimited_table(source: Source, wanted: Wanted) -> Table:
-    sample = list(islice(source.lines(newline=""), SAMPLE))
+    sample = [line[:_SNIFFED] for line in islice(source.lines(newline=""), SAMPLE)]
     declared = _DECLARED.fullmatch(sample[0]) if sample else None
     delimiter = declared[1] if declared else _choose_delimiter(source, sample, wanted)
     fenced = bool(sample and _FENCE.fullmatch(sample[0]))

@@ -1,126 +1,52 @@
-"""Finds the header in rows of cells, as CSV files and spreadsheets hold them."""
+"""A table from rows of cells, as CSV files and spreadsheets hold them."""
 
-import statistics
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
 
+from kgstore.io import limits
 from kgstore.io.skips import Skips, place
-from kgstore.io.tables.cells import cell_text, header_key, is_number
+from kgstore.io.tables.cells import cell_text, header_key
+from kgstore.io.tables.header import Cells, Totals, Wanted, extent_of, filled_cells, header_row, subheaders
 from kgstore.io.tables.table import Row, Table, numbered_columns
 
-Cells = Sequence[Any]
 Grid = Callable[[Skips], Iterator[tuple[int, Cells]]]  # each row with its line; an empty line has no cells
 
 SAMPLE = 200  # rows that decide the layout
-_TITLE_ROWS = 20  # how far down a header may be
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What the caller knows of the table."""
-
-    expect: frozenset[str] = frozenset()  # header keys
-    header: bool | None = None
-    min_columns: int = 1
-    prose: bool = False  # it holds texts, so a row of short names above them is a header
-    whole_files: bool = True  # in a folder, a text file is one row and not a list
-
-    def hits(self, cells: Cells) -> int:
-        return sum(
-            isinstance(cell, str) and len(cell) < 200 and header_key(cell) in self.expect for cell in cells
-        )
-
-
-def _filled(cells: Cells) -> int:
-    return sum(bool(cell_text(cell)) for cell in cells)
-
-
-def _extent(cells: Cells) -> int:
-    return max((number for number, cell in enumerate(cells, 1) if cell_text(cell)), default=0)
-
-
-def named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
-    """The row that holds expected names, if all above it can be a title."""
-    best: tuple[int, int] | None = None
-    above = 0  # the most cells in a row so far
-    for index, cells in enumerate(rows[:_TITLE_ROWS]):
-        filled, hits = _filled(cells), wanted.hits(cells)
-        # Above a blank row there may be notes as wide as the table, such as `Exported,2024-01-31`.
-        notes = sum(bool(_filled(row)) for row in rows[:index])
-        is_clear = wanted.header or hits >= min(filled, 2)
-        set_apart = index > 0 and not _filled(rows[index - 1]) and is_clear and notes <= 2 * filled
-        # `name, surname, 12` is a row of data that happens to hold an expected word.
-        is_data = hits == 1 and not wanted.header and any(map(is_number, cells))
-        if (
-            hits
-            and not is_data
-            and (above < filled or (set_apart and not best))
-            and (not best or hits > best[0])
-        ):
-            best = hits, index
-        above = max(above, filled)
-    return best[1] if best else None
-
-
-def _below_titles(rows: Sequence[Cells]) -> int:
-    """The first row that is not a title: one that is narrower than the table, or a lone cell."""
-    filled = [index for index, cells in enumerate(rows) if _filled(cells)]
-    if not filled:
-        return 0
-    usual = max(statistics.multimode(_extent(rows[index]) for index in filled))
-    for index in filled[:_TITLE_ROWS]:
-        extent = _extent(rows[index])
-        set_apart = index + 1 < len(rows) and not _filled(rows[index + 1])
-        if not (extent < usual and (extent == 1 or set_apart)):
-            return index
-    return filled[0]
-
-
-def _unlike_the_rest(first: Cells, rest: Sequence[Cells], wanted: Wanted) -> bool:
-    """Whether a row with no expected name in it is a header all the same."""
-    if any(is_number(cell) or len(cell_text(cell).split()) > 6 for cell in first):
-        return False
-    if not wanted.expect and not wanted.prose:
-        return True
-    for column, name in enumerate(first):
-        below = [text for cells in rest if column < len(cells) and (text := cell_text(cells[column]))]
-        if not below:
-            continue
-        if cell_text(name) and all(map(is_number, below)):
-            return True
-        words = statistics.median(len(text.split()) for text in below)
-        if wanted.prose and words > 2 * len(cell_text(name).split()):
-            return True
-    return False
-
-
-def _header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
-    if wanted.header is False or not any(map(_filled, rows)):
-        return None
-    if (named := named_header(rows, wanted)) is not None:
-        return named
-    top = _below_titles(rows)
-    return top if wanted.header or _unlike_the_rest(rows[top], rows[top + 1 :], wanted) else None
+def _folded_total(cells: Cells, width: int) -> Cells:
+    """A report may put the word `Total` beyond the last column. It moves to the first."""
+    return [" ".join(filter(None, map(cell_text, (cells[0], *cells[width:])))), *cells[1:width]]
 
 
 def grid_table(name: str, format: str, grid: Grid, wanted: Wanted, empty: object = "") -> Table:
     """`empty` fills the cells that a short row lacks."""
-    sample = list(islice(grid(Skips()), SAMPLE))
+    sample = []
+    for line, cells in islice(grid(Skips()), SAMPLE):
+        limits.check_columns(len(cells), place(name, line))
+        sample.append((line, cells))
     rows = [cells for _, cells in sample]
-    top = _header(rows, wanted)
+    top = header_row(rows, wanted)
     if top is None:
-        start = 0
-        columns = numbered_columns(max(map(_extent, rows), default=0) or 1)
+        start = data_start = 0
+        columns = numbered_columns(max(map(extent_of, rows), default=0) or 1)
     else:
-        start = sample[top][0]
+        start, data_start = sample[top][0], sample[top + subheaders(rows[top], rows[top + 1 :])][0]
         names = [cell if isinstance(cell, str) else cell_text(cell) for cell in rows[top]]
         # A sheet has no commas to go astray, so a cell beyond its header is a column without a name.
-        widest = max(map(_extent, rows[top:]))
-        names += [""] * (widest - len(names) if format == "xlsx" else 0)
-        columns = tuple(names[: max(_extent(names), widest)])
+        widest = max(map(extent_of, rows[top:]))
+        names += [""] * (widest - len(names) if format in ("xlsx", "html") else 0)
+        columns = tuple(names[: max(extent_of(names), widest)])
     width = len(columns)
+    totals, keys = Totals(rows, wanted), list(map(header_key, columns))
+    last = columns[-1].strip() if top is not None and width > 1 else None
+
+    def aside(line: int, cells: Cells) -> str | None:
+        if line <= data_start:
+            return "another header row"
+        if len(cells) >= width and cells[width - 1] in (last, columns[-1]) and last is not None:
+            return "the header again" if list(map(header_key, cells[:width])) == keys else None
+        return "a total" if width > 1 and cells in totals else None
 
     def scan(skips: Skips) -> Iterator[Row]:
         gap = 0  # empty lines, which are rows only between other rows, and never in a CSV of several columns
@@ -133,14 +59,19 @@ def grid_table(name: str, format: str, grid: Grid, wanted: Wanted, empty: object
             if gap:
                 yield from (Row([empty] * width, line - before, name) for before in range(gap, 0, -1))
                 gap = 0
+            what = aside(line, cells)
             if len(cells) != width:
-                if _extent(cells) > width:
-                    cause = f"the row has {_extent(cells)} cells, and the table {width} columns"
+                limits.check_columns(len(cells), place(name, line))
+                if extent_of(cells) > width and what:
+                    cells = _folded_total(cells, width)
+                elif extent_of(cells) > width:
+                    cause = f"the row has {extent_of(cells)} cells, and the table {width} columns"
                     skips.add(
                         place(name, line), f"{cause}. Put quotes around a cell that holds the separator"
                     )
                     continue
                 cells = [*cells[:width], *[empty] * (width - len(cells))]
-            yield Row(cells, line, name)
+            yield Row(cells, line, name, what)
 
-    return Table(name, format, columns, scan, has_header=top is not None)
+    titles = ("the rows above its header",) if any(map(filled_cells, rows[: top or 0])) else ()
+    return Table(name, format, columns, scan, has_header=top is not None, left_out=titles)

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from kgstore.errors import InputError
 from kgstore.io import limits
 from kgstore.io.skips import Skips, place
 from kgstore.io.streams import Source, decode
-from kgstore.io.tables.grid import Cells, Wanted, grid_table
+from kgstore.io.tables.grid import grid_table
+from kgstore.io.tables.header import Cells, Wanted
 from kgstore.io.tables.table import Row, Table
 
 Values = Iterator[tuple[int, Any]]  # each value with its line
@@ -110,6 +112,15 @@ def looks_like_json(head: str) -> bool:
     return re.match(r'\s*(?:\{\s*"|\[\s*(?:\{\s*"|\[\s*"|"[^"\n]*"\s*[,\]]))', head) is not None
 
 
+def _record_lists(value: dict[str, Any], depth: int = 3) -> list[list[Any]]:
+    """The outermost lists of objects, as in `{"data": {"tickets": […]}}`."""
+    found = [item for item in value.values() if item and isinstance(item, list) and isinstance(item[0], dict)]
+    inner = [item for item in value.values() if isinstance(item, dict)]
+    # Many objects side by side are the rows themselves.
+    is_wrapper = depth and (len(inner) < len(value) or len({frozenset(item) for item in inner}) == len(inner))
+    return found or [rows for item in inner if is_wrapper for rows in _record_lists(item, depth - 1)]
+
+
 def _unwrap(whole: dict[str, Any], wanted: Wanted) -> list[Any]:
     """The rows of a file that is one object."""
     values = list(whole.values())
@@ -119,13 +130,8 @@ def _unwrap(whole: dict[str, Any], wanted: Wanted) -> list[Any]:
     if named and any(wanted.hits([key]) and isinstance(value, str) for key, value in whole.items()):
         return [whole]
     lists = [value for value in values if isinstance(value, list) and value]
-    records = [
-        value
-        for key, value in whole.items()
-        if value and isinstance(value, list) and isinstance(value[0], dict)
-    ]
-    if records:
-        return max((value for value in records), key=len)
+    if records := _record_lists(whole):
+        return max(records, key=len)
     if len(values) == len(lists) == 1 and not named:
         return list(lists[0])
     if named and len(lists) == len(values) and len(set(map(len, lists))) == 1:  # a list for each column
@@ -139,12 +145,13 @@ def _unwrap(whole: dict[str, Any], wanted: Wanted) -> list[Any]:
     return [[key, value] for key, value in whole.items()]
 
 
-def _values(source: Source, wanted: Wanted) -> Callable[[Skips], Values]:
+def _values(source: Source, wanted: Wanted) -> tuple[Callable[[Skips], Values], bool]:
+    """The records, and whether they were taken out of an object."""
     head = decode(source.head()).lstrip()
     lines = [line for line in re.split(r"[\r\n]+", head) if line.strip()]
     whole_lines = len(lines) > 1 and (_is_json(lines[0]) or all(line.startswith('{"') for line in lines[:3]))
     if whole_lines or (source.suffix in (".jsonl", ".ndjson") and not re.match(r"\{\s*\n|\[\s*[{\n]", head)):
-        return lambda skips: json_lines(source, skips)
+        return lambda skips: json_lines(source, skips), False
     is_array = head.startswith("[")
     text = source.whole(limited=not is_array)
     values = list(_json_values(_TRAILING_COMMA.sub("]", text) if is_array else text, source.name))
@@ -153,17 +160,23 @@ def _values(source: Source, wanted: Wanted) -> Callable[[Skips], Values]:
     elif len(values) == 1 and isinstance(values[0][1], dict):
         rows = _unwrap(values[0][1], wanted)
     else:
-        return lambda _: iter(values)
-    return lambda _: enumerate(rows, 1)
+        return lambda _: iter(values), False
+    return lambda _: enumerate(rows, 1), not is_array
 
 
 def json_table(source: Source, wanted: Wanted) -> Table:
-    values = _values(source, wanted)
+    values, is_wrapped = _values(source, wanted)
+    table = records_table(source.name, "json", values, wanted)
+    return replace(table, left_out=("the object around its rows",)) if is_wrapped else table
+
+
+def records_table(name: str, format: str, values: Callable[[Skips], Values], wanted: Wanted) -> Table:
     # A key may first appear in the last record, so the columns take a pass of their own.
     keys: dict[str, None] = {}
     for _, value in values(Skips()):
         if isinstance(value, dict) and not value.keys() <= keys.keys():
             keys.update(dict.fromkeys(value))
+            limits.check_columns(len(keys), name)
     columns = tuple(keys)
 
     def grid(skips: Skips) -> Iterator[tuple[int, Cells]]:
@@ -174,11 +187,11 @@ def json_table(source: Source, wanted: Wanted) -> Table:
     def scan(skips: Skips) -> Iterator[Row]:
         for line, value in values(skips):
             if isinstance(value, dict):
-                yield Row([value.get(key) for key in columns], line, source.name)
+                yield Row([value.get(key) for key in columns], line, name)
             else:
-                skips.add(place(source.name, line), "the record is not a JSON object, as the others are")
+                skips.add(place(name, line), "the record is not a JSON object, as the others are")
 
     if columns:
-        return Table(source.name, "json", columns, scan)
+        return Table(name, format, columns, scan)
     is_list = not isinstance(next(values(Skips()), (0, None))[1], list)
-    return grid_table(source.name, "json", grid, Wanted(header=False) if is_list else wanted, None)
+    return grid_table(name, format, grid, Wanted(header=False) if is_list else wanted, None)

@@ -1,6 +1,6 @@
 """Opens a file, a folder or standard input as a table."""
 
-import statistics
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,18 +13,16 @@ from kgstore.io.streams import Source, as_source, decode, files_in, is_binary
 from kgstore.io.tables import binary
 from kgstore.io.tables.cells import header_key
 from kgstore.io.tables.delimited import delimited_table
-from kgstore.io.tables.grid import Wanted, grid_table
+from kgstore.io.tables.grid import grid_table
+from kgstore.io.tables.header import Wanted
+from kgstore.io.tables.markup import markup_format, markup_table
 from kgstore.io.tables.objects import json_table, looks_like_json
 from kgstore.io.tables.table import Row, Table
+from kgstore.io.tables.texts import BODY_HEADERS, SUBJECT_HEADERS, text_columns
 from kgstore.paths import StrPath
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".xlsx", ".xlsm", *JSON_SUFFIXES)
-BODY_HEADERS = (
-    *("text", "body", "content", "contents", "message", "description", "comment", "comments", "review"),
-    *("abstract", "question", "query", "sentence", "document", "tweet", "post", "feedback", "utterance"),
-)
-SUBJECT_HEADERS = ("subject", "title", "headline", "summary")
 
 
 def read_table(
@@ -49,16 +47,26 @@ def read_table(
 
 
 def read_texts(
-    path: StrPath, columns: Sequence[str] = (), *, skips: Skips | None = None, encoding: str | None = None
+    path: StrPath,
+    columns: Sequence[str] = (),
+    *,
+    skips: Skips | None = None,
+    encoding: str | None = None,
+    flag: str = "--column",
 ) -> tuple[Table, tuple[int, ...]]:
-    """Open a table of texts, with the positions of the named columns or else of those that hold the text."""
-    names = columns or (*BODY_HEADERS, *SUBJECT_HEADERS, "id")
+    """Open a table of texts, with the positions of the named columns or else of those that hold the text.
+
+    `flag` is how the user names a column, for the messages.
+    """
+    numbered = (re.sub(r"_\d+$", "", name) for name in columns)
+    names = (*columns, *numbered) or (*BODY_HEADERS, *SUBJECT_HEADERS, "id")
     wanted = Wanted(frozenset(map(header_key, names)), bool(columns) or None, prose=True)
     table = _open(Path(path), wanted, skips, encoding)
     if not table.has_header and len(table.columns) == 1:
         table.columns = ("text",)
     try:
-        return table, tuple(map(table.column, columns)) or _text_columns(table)
+        named = [column for name in columns for column in table.find_all(name) or [table.column(name)]]
+        return table, tuple(dict.fromkeys(named)) or text_columns(table, flag)
     except InputError:
         table.close()
         raise
@@ -80,30 +88,6 @@ def read_lines(texts: Sequence[str], column: str = "text", encoding: str | None 
     return Table("the texts", "lines", (column,), scan, resources=resources)
 
 
-def _text_columns(table: Table) -> tuple[int, ...]:
-    body, subject = table.find(*BODY_HEADERS), table.find(*SUBJECT_HEADERS)
-    if len(table.columns) == 1:
-        return (0,)
-    if body is None:
-        rows = table.sample()
-        words = {
-            column: statistics.fmean(
-                len(v.split()) if isinstance(v := row.values[column], str) else 0 for row in rows
-            )
-            for column in range(len(table.columns))
-            if rows and column != subject
-        }
-        most, runner_up = [*sorted(words.values(), reverse=True), 0.0, 0.0][:2]
-        if most >= max(2 * runner_up, 2 if subject is None else 4):
-            body = max(words, key=words.__getitem__)
-    if body is None and subject is None:
-        raise InputError(
-            f"{table.name}: cannot tell which column holds the text. {table.describe()} "
-            "Name the column, or give it the header 'text'."
-        )
-    return tuple(column for column in (subject, body) if column is not None)
-
-
 def _open(path: Path, wanted: Wanted, skips: Skips | None, encoding: str | None) -> Table:
     with ExitStack() as resources:
         if str(path) != "-" and path.is_dir():
@@ -119,12 +103,17 @@ def _file_table(source: Source, wanted: Wanted) -> Table:
         return binary.parquet_table(source)
     if head.startswith(binary.ZIP):
         return binary.workbook_table(source, wanted)
+    if head.startswith(binary.OLD_OFFICE):
+        raise InputError(f"{source.name} is an Excel 97 workbook, or has a password. Save it as xlsx or CSV.")
     if is_binary(head):
         raise InputError(f"{source.name} is not text, Parquet or xlsx. Save it as one of these, such as CSV.")
-    if source.suffix in JSON_SUFFIXES or looks_like_json(decode(head)):
+    text = decode(head)
+    if source.suffix in JSON_SUFFIXES or looks_like_json(text):
         return json_table(source, wanted)
     if source.suffix in markdown.SUFFIXES:
         return _markdown_table(source, wanted)
+    if format := markup_format(text, source.suffix):
+        return markup_table(source, format, text, wanted)
     return delimited_table(source, wanted)
 
 
@@ -158,7 +147,7 @@ def _folder_table(folder: Path, wanted: Wanted, encoding: str | None) -> Table:
     tables, unreadable = [], []
     for path in files_in(folder):
         source = Source.of(path, encoding=encoding)
-        if source.suffix in TABLE_SUFFIXES:
+        if source.suffix in (*TABLE_SUFFIXES, ".xls", ".xml"):
             tables.append(_file_table(source, wanted))
         elif not path.is_file() or is_binary(source.head()):
             unreadable.append(source.name)

@@ -9,34 +9,13 @@ from kgstore.errors import UsageError
 from kgstore.io.files import packed_file
 from kgstore.io.streams import plain_name
 from kgstore.io.tables import sinks
-from kgstore.io.tables.cells import header_key
+from kgstore.io.tables.cells import distinct
 from kgstore.io.tables.table import Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
-
-
-def added_columns(existing: Sequence[str], new: Sequence[str]) -> list[str]:
-    """Names for `new` that differ from the existing ones in any case: `label`, or else `label_2`."""
-    taken, names = set(map(header_key, existing)), []
-    for wanted in new:
-        name, number = wanted, 1
-        while header_key(name) in taken:
-            number += 1
-            name = f"{wanted}_{number}"
-        taken.add(header_key(name))
-        names.append(name)
-    return names
-
-
-def distinct(columns: Sequence[str]) -> list[str]:
-    """JSON and Parquet cannot hold two columns of one name."""
-    names: list[str] = []
-    for name in columns:
-        names += added_columns([*columns, *names], [name]) if name in names else [name]
-    return names
 
 
 def table_format(path: Path) -> str:

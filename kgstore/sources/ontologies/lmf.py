@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from kgstore.errors import InputError
-from kgstore.io import limits
 from kgstore.io.skips import Skips
 from kgstore.io.streams import Source
+from kgstore.io.xml import elements
 from kgstore.sources.records import Document, Name
 
 _BROADER = ("hypernym", "instance_hypernym")
@@ -18,6 +17,7 @@ _NARROWER = ("hyponym", "instance_hyponym")
 @dataclass
 class _Synset:
     pos: str | None = None  # None until the synset itself is met, which an extension's may never be
+    lemma_pos: str = "n"  # for a synset that states none
     text: str = ""
     members: list[str] = field(default_factory=list)
     names: list[tuple[set[str], Name]] = field(default_factory=list)  # with the ids of its entry and sense
@@ -26,27 +26,10 @@ class _Synset:
 
 
 def _elements(source: Source) -> Iterator[Element]:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import iterparse
-
-    ancestors: list[Element] = []
-    try:
-        with source.open_text() as stream:
-            for event, element in iterparse(stream, ("start", "end")):
-                if event == "start":
-                    ancestors.append(element)
-                    limits.check_nesting(len(ancestors), source.name)
-                    continue
-                ancestors.pop()
-                if element.tag in ("LexicalEntry", "Synset", "ExternalSynset") and ancestors:
-                    yield element
-                    ancestors[-1].clear()
-    except ParseError as error:
-        raise InputError(f"{source.name} is not well-formed XML ({error}). Mend the file there.") from error
-    except DefusedXmlException as error:
-        raise InputError(
-            f"{source.name} declares XML entities, which are not read. Write them out."
-        ) from error
+    for ancestors, element in elements(source):
+        if element.tag in ("LexicalEntry", "Synset", "ExternalSynset") and ancestors:
+            yield element
+            ancestors[-1].clear()
 
 
 def _add_entry(entry: Element, synsets: dict[str, _Synset]) -> None:
@@ -55,14 +38,16 @@ def _add_entry(entry: Element, synsets: dict[str, _Synset]) -> None:
     for rank, sense in enumerate(entry.findall("Sense") if written else (), 1):
         counts = [(count.text or "").strip() for count in sense.findall("Count")]
         name = Name(written, sum(int(count[:12]) for count in counts if count.isdecimal()), rank)
-        synsets[sense.get("synset", "")].names.append(({entry.get("id", ""), sense.get("id", "")}, name))
+        synset = synsets[sense.get("synset", "")]
+        synset.names.append(({entry.get("id", ""), sense.get("id", "")}, name))
+        synset.lemma_pos = "n" if lemma is None else lemma.get("partOfSpeech", "n")
 
 
 def _add_synset(element: Element, synsets: dict[str, _Synset]) -> None:
     key = element.get("id", "")
     synset = synsets[key]
     if element.tag == "Synset":
-        synset.pos = {"s": "a"}.get(pos := element.get("partOfSpeech", "n"), pos)
+        synset.pos = element.get("partOfSpeech", "")
         synset.members = element.get("members", "").split()
         texts = [*element.findall("Definition"), *element.findall("Example")]
         synset.text = "\n".join(" ".join(text.text.split()) for text in texts if text.text)
@@ -92,7 +77,7 @@ def read_lmf(source: Source, skips: Skips) -> Iterator[Document]:
             names[0].text,
             key=key,
             external_id=key,
-            pos=synset.pos,
+            pos=(synset.pos or synset.lemma_pos).replace("s", "a"),
             names=names,
             parents=tuple(dict.fromkeys(synset.parents)),
             related=tuple(dict.fromkeys(synset.related)),

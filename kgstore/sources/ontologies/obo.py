@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from kgstore.io.skips import Skips, place
 from kgstore.io.streams import Source
-from kgstore.sources.records import Document, Name
+from kgstore.sources.ontologies.synonyms import scoped_names
+from kgstore.sources.records import Document
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
-_TRAILER = re.compile(r"\s(?:!|\{[^{}=]*+=[^{}]*+\})")  # a comment, or qualifiers
-_SYNONYM_TAGS = ("synonym", "exact_synonym", "related_synonym", "narrow_synonym", "broad_synonym")
+_TRAILER = re.compile(r"\s!|(?<!\\)\{[^{}=]*+=[^{}]*+\}")  # a comment, or qualifiers
+_SCOPES = ("exact", "related", "narrow", "broad")
+_SCOPE = re.compile(r"\s*(EXACT|RELATED|NARROW|BROAD)\b")
 
 
 def _unescape(text: str) -> str:
@@ -39,6 +41,16 @@ def _stanzas(source: Source) -> Iterator[tuple[str, int, dict[str, list[str]]]]:
     yield kind, start, tags
 
 
+def _synonyms(tags: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Each with its scope, which is RELATED unless it is stated."""
+    for value in tags["synonym"]:
+        quoted = _QUOTED.match(value)
+        scope = _SCOPE.match(value, quoted.end()) if quoted else None
+        yield _quoted(value).replace("_", " "), scope[1].lower() if scope else "related"
+    for kind in _SCOPES:
+        yield from ((_quoted(value).replace("_", " "), kind) for value in tags[f"{kind}_synonym"])
+
+
 def read_obo(source: Source, skips: Skips) -> Iterator[Document]:
     for kind, line, tags in _stanzas(source):
         if kind not in ("[Term]", "[Instance]") or "true" in map(_plain, tags["is_obsolete"]):
@@ -48,7 +60,8 @@ def read_obo(source: Source, skips: Skips) -> Iterator[Document]:
         if not key or not name:
             skips.add(place(source.name, line), "the term needs an id and a name")
             continue
-        synonyms = [_quoted(value).replace("_", " ") for tag in _SYNONYM_TAGS for value in tags[tag]]
+        # With `gci_relation`, it has that parent only under some condition.
+        parents = (value for value in tags["is_a"] + tags["instance_of"] if "gci_relation" not in value)
         relations = (_plain(value).split() for value in tags["relationship"])
         yield Document(
             "record",
@@ -56,7 +69,7 @@ def read_obo(source: Source, skips: Skips) -> Iterator[Document]:
             name,
             key=key,
             external_id=key,
-            names=tuple(Name(text) for text in dict.fromkeys([name, *synonyms]) if text.strip()),
-            parents=tuple(dict.fromkeys(map(_plain, tags["is_a"] + tags["instance_of"]))),
+            names=scoped_names([(name, "exact"), *_synonyms(tags)]),
+            parents=tuple(dict.fromkeys(map(_plain, parents))),
             related=tuple(dict.fromkeys(words[1] for words in relations if len(words) > 1)),
         )

@@ -1,4 +1,4 @@
-"""SKOS thesauri, in Turtle, N-Triples or RDF/XML."""
+"""SKOS thesauri and the classes of OWL ontologies, in Turtle, N-Triples or RDF/XML."""
 
 import logging
 import re
@@ -9,10 +9,13 @@ from typing import Any
 from kgstore.errors import InputError, require
 from kgstore.io.skips import Skips
 from kgstore.io.streams import Source
-from kgstore.sources.records import Document, Name
+from kgstore.sources.ontologies.synonyms import scoped_names
+from kgstore.sources.records import Document
 
 # RDF/XML often abbreviates addresses with entities. No other use is allowed: no files, no entity in another.
 _OTHER_ENTITY = re.compile(r"""<!ENTITY(?!\s+[\w.-]+\s+(?:"[^"&%]{0,500}"|'[^'&%]{0,500}')\s*>)""")
+_SYNONYM = "http://www.geneontology.org/formats/oboInOwl#has{}Synonym"
+_OBO_DEFINITION = "http://purl.obolibrary.org/obo/IAO_0000115"
 
 
 @contextmanager
@@ -61,6 +64,14 @@ def _english(literals: Iterable[Any]) -> list[str]:
     )
 
 
+def _local_name(node: object) -> list[str]:
+    """A class with no label goes by the end of its address: `BilgePump` is a `bilge pump`."""
+    name = re.split("[#/:]", _text(node))[-1]
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", name).split()
+    is_readable = words and not any(map(str.isdigit, words))
+    return [" ".join(word if word.isupper() else word.lower() for word in words)] if is_readable else []
+
+
 def read_skos(source: Source, skips: Skips) -> Iterator[Document]:
     graph = _graph(source)
     rdflib = require("rdflib", "rdf")
@@ -75,6 +86,16 @@ def read_skos(source: Source, skips: Skips) -> Iterator[Document]:
         return {node for type in types for node in graph.subjects(rdflib.RDF.type, type)}
 
     nodes = typed(skos.Concept) | set(graph.subjects(skos.prefLabel))
+    owl, rdfs = rdflib.OWL, rdflib.RDFS
+    # A class without an address is a restriction or a union.
+    below = graph.subject_objects(rdfs.subClassOf)
+    classes = typed(owl.Class, rdfs.Class, owl.NamedIndividual) | {node for pair in below for node in pair}
+    classes = {node for node in classes if isinstance(node, rdflib.URIRef)} - {
+        owl.Thing,
+        owl.Nothing,
+        rdfs.Resource,
+    }
+    nodes |= classes
     nodes -= typed(skos.ConceptScheme, skos.Collection, skos.OrderedCollection)
     nodes -= {
         node
@@ -82,7 +103,10 @@ def read_skos(source: Source, skips: Skips) -> Iterator[Document]:
         if str(flag).lower() in ("true", "1")
     }
     names = {
-        node: labels(node, "prefLabel") or _english(graph.objects(node, rdflib.RDFS.label)) for node in nodes
+        node: labels(node, "prefLabel")
+        or _english(graph.objects(node, rdfs.label))
+        or (_local_name(node) if node in classes else [])
+        for node in nodes
     }
     # A node without an address gets a new one at each parse, so its label is its key.
     keys = {
@@ -94,17 +118,28 @@ def read_skos(source: Source, skips: Skips) -> Iterator[Document]:
         skips.add(source.name, f"the concept <{_text(node)}> has no English label")
     for node, key in sorted(keys.items(), key=lambda item: item[1]):
         parents = {*graph.objects(node, skos.broader), *graph.subjects(skos.narrower, node)}
+        parents |= {*graph.objects(node, rdfs.subClassOf), *graph.objects(node, rdflib.RDF.type)} - {node}
         every_name = [*names[node], *labels(node, "altLabel"), *labels(node, "hiddenLabel")]
-        texts = _english(graph.objects(node, skos.definition)) or _english(
-            graph.objects(node, skos.scopeNote)
+        synonyms = [
+            (text, scope.lower())
+            for scope in ("Exact", "Related", "Narrow")
+            for text in _english(graph.objects(node, rdflib.URIRef(_SYNONYM.format(scope))))
+        ]
+        notes = (
+            skos.definition,
+            skos.definition / rdflib.RDF.value,
+            rdflib.URIRef(_OBO_DEFINITION),
+            skos.scopeNote,
+            rdfs.comment,
         )
+        texts = next(filter(None, (_english(graph.objects(node, note)) for note in notes)), [])
         yield Document(
             "record",
             "\n".join(texts),
             every_name[0],
             key=key,
             external_id=key,
-            names=tuple(map(Name, dict.fromkeys(every_name))),
+            names=scoped_names([*((name, "exact") for name in every_name), *synonyms]),
             parents=tuple(sorted(keys[parent] for parent in parents if parent in keys)),
             related=tuple(
                 sorted(keys[other] for other in graph.objects(node, skos.related) if other in keys)

@@ -1,0 +1,72 @@
+"""What a reader says of its guesses. A note goes to the logger `kgstore`, which the command line shows."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgstore.errors import KGStoreWarning
+
+LOGGER = logging.getLogger("kgstore")
+
+
+def tell(message: str) -> None:
+    LOGGER.info("%s", message)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, KGStoreWarning, stacklevel=3)
+
+
+@dataclass
+class Heard:
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def repeat(self) -> None:
+        for message in self.notes:
+            tell(message)
+        for message in self.warnings:
+            warn(message)
+
+
+class _Listener(logging.Handler):
+    def __init__(self, messages: list[str]) -> None:
+        super().__init__()
+        self._messages = messages
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._messages:
+            self._messages.append(record.getMessage())
+
+
+@contextmanager
+def sent_to(handler: logging.Handler) -> Iterator[None]:
+    """Meanwhile, notes go there and nowhere else."""
+    handlers, level, propagate = LOGGER.handlers, LOGGER.level, LOGGER.propagate
+    LOGGER.handlers, LOGGER.propagate = [handler], False
+    LOGGER.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        LOGGER.handlers, LOGGER.propagate = handlers, propagate
+        LOGGER.setLevel(level)
+
+
+@contextmanager
+def listening() -> Iterator[Heard]:
+    """Collects each note and warning of ours once. A worker's own would reach nobody."""
+    heard, show = Heard(), warnings.showwarning
+
+    def collect(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if not issubclass(category, KGStoreWarning):
+            show(message, category, *where, **more)
+        elif str(message) not in heard.warnings:
+            heard.warnings.append(str(message))
+
+    with warnings.catch_warnings(), sent_to(_Listener(heard.notes)):
+        warnings.simplefilter("always", KGStoreWarning)
+        warnings.showwarning = collect
+        yield heard

@@ -1,0 +1,111 @@
+"""The steps from a text to its message. Each is skipped at the cost of a look for one character or word."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from kgstore.text.cleaning import mail
+from kgstore.text.cleaning.edits import Edit, Message
+from kgstore.text.cleaning.footers import notice_edits, without_footers
+from kgstore.text.cleaning.markup import entity_edits, is_html, tag_edits
+
+_ADDRESS = re.compile(
+    r"""<?\b(?:(?:https?|ftp)://|www\.|mailto:)(?:[^\s<>"()\[\]|]|\([^\s<>"()]{0,99}\))+(?<![.,;:!?'])>?"""
+    r"|<?(?<![\w.+-])[\w.+-]++@(?:[\w-]++\.)+[A-Za-z]{2,}\b>?|\[(?:cid|image):[^\]\n]{0,200}\]"
+    r"|\bpic\.twitter\.com/\w+"
+)
+_ENCODED = re.compile(
+    r"\n(?:M[ -`]{60}|(?=[^\n]*\d|[^\n]{76}\r?$)[A-Za-z0-9+/]{60,}+=*)(?=\r?$)", re.MULTILINE
+)
+# An export may have put a whole thread on one line.
+_RUN_ON_HISTORY = re.compile(
+    r"(?<=\S) +(?:On [^\n]{0,60}?(?:\d:\d\d|\w@\w)[^\n]{0,120}?(?<!\bI )wrote:|-{3,} ?Original Message ?-{3,})"
+)
+_BLOCK_TEXTS, _BLOCK_CHARACTERS = 1000, 5_000_000  # the texts among which footers are looked for
+
+
+def _is_plain(text: str) -> bool:
+    """Searches for one character are many times quicker than a pattern."""
+    return not (
+        "<" in text
+        or "&" in text
+        or "@" in text
+        or ("/" in text and ("://" in text or ".com/" in text))
+        or (":" in text and ("wrote:" in text or "[cid:" in text or "[image:" in text))
+        or ("\n" in text and (text[0] == ">" or mail.CUE.search(text) is not None))
+        or "www." in text
+        or (len(text) > 40 and ("onfidential" in text or "Original Message" in text))
+    )
+
+
+def _without_markup(message: Message) -> Message:
+    was_html = "<" in message.text and is_html(message.text)
+    if was_html:
+        message = message.edited(tag_edits(message.text))
+    if "&" in message.text:
+        is_escaped = not was_html and "<" not in message.text
+        message = message.edited(entity_edits(message.text))
+        if is_escaped and "<" in message.text and is_html(message.text):
+            message = message.edited(tag_edits(message.text))
+            message = message.edited(entity_edits(message.text))
+    return message
+
+
+def _without_mail(message: Message) -> Message:
+    text = message.text
+    has_history = "wrote:" in text or "Original Message" in text
+    if has_history and (found := _RUN_ON_HISTORY.search(text)):
+        is_one_line = "\n" not in text[found.start() :].rstrip()
+        if is_one_line and mail.says_something(text[: found.start()]):
+            message = message.edited([Edit(found.start(), len(text))])
+    if "onfidential" in text:
+        message = message.edited(notice_edits(message.text))
+    if "\n" in text:
+        if has_history or text[0] == ">" or mail.CUE.search(text):
+            message = message.edited(mail.mail_edits(message.text))
+        message = message.edited(Edit(*found.span()) for found in _ENCODED.finditer(message.text))
+    return message
+
+
+def find_message(text: str) -> Message:
+    """The text without markup, web addresses, earlier messages, signature and legal notice."""
+    if _is_plain(text):
+        return Message(text)
+    message = _without_mail(_without_markup(Message(text)))
+    rest = message.text
+    if (
+        "://" in rest
+        or "@" in rest
+        or "www." in rest
+        or ".com/" in rest
+        or "[cid:" in rest
+        or "[image:" in rest
+    ):
+        bare = message.edited(Edit(*found.span(), " ") for found in _ADDRESS.finditer(rest))
+        # An address that is all there is, as in a search log, is the message.
+        message = bare if any(map(str.isalnum, bare.text)) else message
+    return message
+
+
+def clean(text: str) -> str:
+    if _is_plain(text):
+        return text
+    message = find_message(text)
+    return message.text.strip() if message.steps else text
+
+
+def without_markup(text: str) -> str:
+    """For a text that is no message, such as a product's description: only HTML and entities go."""
+    return _without_markup(Message(text)).text if "<" in text or "&" in text else text
+
+
+def clean_all(texts: Iterable[str]) -> Iterator[str]:
+    """The message of each text, also without a footer that recurs among the thousand texts around it."""
+    block: list[str] = []
+    size = 0
+    for text in texts:
+        block.append(text if _is_plain(text) else clean(text))
+        size += len(text)
+        if len(block) == _BLOCK_TEXTS or size > _BLOCK_CHARACTERS:
+            yield from without_footers(block)
+            block, size = [], 0
+    yield from without_footers(block)
