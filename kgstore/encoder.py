@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kgstore.errors import ResourceError
 from kgstore.linalg import Floats, unit
-from kgstore.paths import StrPath, switched_on
+from kgstore.paths import StrPath, switched_on, user_path
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256  # the length that sentence encoders are commonly trained on; the rest of a text is not read
@@ -63,7 +63,7 @@ def _download(name: str, small: bool) -> Path:
 
 def locate(source: StrPath, *, small: bool = False) -> Path:
     """The folder of an encoder. A hub name is downloaded once; with `small`, with 8-bit weights if it has any."""
-    folder = Path(source).expanduser()
+    folder = user_path(source)
     if not folder.is_dir():
         if not _HUB_NAME.fullmatch(str(source)):
             raise ResourceError(f"The encoder {source} is neither a folder nor a hub name. {_REMEDY}")

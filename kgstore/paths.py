@@ -25,6 +25,11 @@ def switched_on(variable: str) -> bool:
     return os.environ.get(variable, "0") not in ("", "0")
 
 
+def user_path(path: StrPath) -> Path:
+    """With `~` expanded. As in a shell, `~name` stays as it is if there is no such user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def cache_dir() -> Path:
     """Disposable files: downloads, work folders, parses and memory-mapped arrays."""
     return Path(os.environ.get("KGSTORE_CACHE") or platformdirs.user_cache_dir("kgstore")).absolute()

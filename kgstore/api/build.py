@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from kgstore.api.arguments import checked
 from kgstore.api.starter import ensure_starter
 from kgstore.choices import SPACY_MODEL
 from kgstore.errors import InputError, KGStoreWarning, UsageError, check_choice, check_positive
 from kgstore.io.streams import check_encoding
-from kgstore.paths import StrPath, cache_dir
+from kgstore.paths import StrPath, cache_dir, user_path
 from kgstore.pipeline.options import BuildOptions
 from kgstore.processes import cores
 from kgstore.sources.catalogue import CatalogueColumns
@@ -33,14 +34,16 @@ class BuildReport:
 
 
 def _existing(path: StrPath) -> Path:
-    found = Path(path).expanduser().absolute()
+    found = user_path(path).absolute()
     if not found.exists():
         raise InputError(f"There is no file or folder {os.fspath(path)}.")
     return found
 
 
 def _all_existing(paths: Paths) -> tuple[Path, ...]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+    if odd := [path for path in listed if not isinstance(path, str | os.PathLike)]:
+        raise UsageError(f"A build reads files and folders by their paths, not {odd[0]!r:.60}.")
     return tuple(dict.fromkeys(map(_existing, listed)))
 
 
@@ -65,6 +68,7 @@ def _downloaded(wikipedia: str | None, progress: bool) -> tuple[Path, ...]:
         return tuple(download(wikipedia, cache_dir() / "downloads", progress=report))
 
 
+@checked
 def build(
     sources: Paths,
     store: StrPath,
@@ -157,7 +161,7 @@ def build(
     base_path = ensure_starter() if base == "starter" else _existing(base).resolve() if base else None
     encoder_name, encoder_folder = choose_encoder(encoder, base_path)
     options = BuildOptions(
-        store=Path(store).expanduser().resolve(),
+        store=user_path(store).resolve(),
         memory_limit=_bytes(memory_limit),
         vectors=_existing(vectors) if vectors else None,
         sources=files["sources"] + _downloaded(wikipedia, progress),
@@ -183,7 +187,7 @@ def build(
         strict=strict,
         workers=workers or cores(),
         scheduler=scheduler,
-        work_dir=Path(work_dir).expanduser().absolute() if work_dir else cache_dir() / "work",
+        work_dir=user_path(work_dir).absolute() if work_dir else cache_dir() / "work",
         progress=progress,
     )
     from kgstore.pipeline.runner import run_build

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgstore.encoder import DEFAULT_ENCODER, locate
 from kgstore.errors import KGStoreWarning, ResourceError
-from kgstore.paths import StrPath
+from kgstore.paths import StrPath, user_path
 from kgstore.store.database import Database
 
 _LOST = (
@@ -28,7 +28,7 @@ def choose_encoder(given: bool | StrPath | None, base: Path | None = None) -> tu
     if not isinstance(given, bool | None):
         name = os.fspath(given)
         folder = locate(name, small=True)
-        return folder.resolve().name if Path(name).expanduser().is_dir() else name, folder
+        return folder.resolve().name if user_path(name).is_dir() else name, folder
     if base is not None and _has_encoder(base):
         return None, None
     usual = os.environ.get("KGSTORE_ENCODER") or DEFAULT_ENCODER

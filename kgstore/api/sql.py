@@ -39,7 +39,7 @@ def executed(
         raise UsageError("Give a query, such as: FROM concepts('apple')")
     if isinstance(parameters, str):
         raise UsageError("parameters must be a list or a mapping. For one value, pass [value].")
-    with db.new_cursor() as cursor:
+    with db.user_cursor() as cursor:
         added = functions.add_to(cursor)
         try:
             for name, table in tables.items():

@@ -5,9 +5,9 @@ import threading
 import uuid
 import warnings
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
@@ -16,6 +16,7 @@ from kgstore.errors import KGStoreWarning, LimitError, NoEvidenceError, UnknownT
 from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
 from kgstore.query.labels import Label, Labels
+from kgstore.query.messages import about_message
 from kgstore.query.relatedness import relatedness
 from kgstore.query.understand.interpreter import Interpreter
 from kgstore.store.database import Database
@@ -67,6 +68,16 @@ def _labels(given: Any) -> Labels:
         "The labels must be a list of names, a struct of descriptions, or the path of a saved classifier, "
         f"not {json.dumps(given)}."
     )
+
+
+def duckdb_connection(connection: Any) -> duckdb.DuckDBPyConnection:
+    """SQLAlchemy's connection gives its `driver_connection`, which passes calls on to DuckDB's."""
+    inner = getattr(getattr(connection, "connection", connection), "driver_connection", connection)
+    if not hasattr(inner, "create_function") or not hasattr(inner, "remove_function"):  # unlike SQLite's
+        raise UsageError(
+            f"register takes a connection of DuckDB's, or SQLAlchemy's to DuckDB, not {type(connection).__name__}."
+        )
+    return cast(duckdb.DuckDBPyConnection, inner)
 
 
 def _each_distinct(answer: Callable[..., Any], kind: pa.DataType, *columns: pa.Array) -> pa.Array:
@@ -131,7 +142,8 @@ class Functions:
 
     def _segments(self, text: str, mend: bool) -> list[tuple[Any, ...]] | None:
         try:
-            segments = Interpreter(self._db).readings(text, "default", mend=mend)[0].segments
+            read = partial(Interpreter(self._db).readings, method="default", mend=mend)
+            segments = about_message(text, True, read)[0].segments
         except LimitError as error:
             warnings.warn(f"kg_understand gave NULL for a row. {error}", KGStoreWarning, stacklevel=1)
             return None
@@ -154,8 +166,6 @@ class Functions:
 
     def add_to(self, connection: duckdb.DuckDBPyConnection) -> list[str]:
         """Gives the names of the Python functions behind the public ones."""
-        if not isinstance(connection, duckdb.DuckDBPyConnection):
-            raise UsageError(f"register takes a DuckDB connection, not {type(connection).__name__}.")
         texts = ", ".join(f"{name} VARCHAR" for name in _SEGMENT_TEXTS)
         signatures = {
             "classify": (["VARCHAR"] * 2, "VARCHAR"),

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import duckdb
 
+from kgstore.api.arguments import checked_methods
 from kgstore.api.starter import ensure_starter
 from kgstore.choices import (
     SPACY_MODEL,
@@ -25,7 +26,7 @@ from kgstore.choices import (
 )
 from kgstore.errors import UsageError
 from kgstore.linalg import Floats
-from kgstore.paths import StrPath
+from kgstore.paths import StrPath, user_path
 from kgstore.query import context
 from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
@@ -35,6 +36,7 @@ from kgstore.query.embed import embed
 from kgstore.query.esa import DENSE_BAG_SIZE
 from kgstore.query.info import StoreInfo, info
 from kgstore.query.labels import Labels
+from kgstore.query.messages import about_message, about_messages
 from kgstore.query.relatedness import relatedness
 from kgstore.query.similar import similar
 from kgstore.query.taxonomy import categorize, concepts, grading, graph, inference, instances, senses
@@ -42,10 +44,11 @@ from kgstore.query.taxonomy.concepts import Concept
 from kgstore.query.taxonomy.grading import IsA
 from kgstore.query.taxonomy.inference import Doubt
 from kgstore.query.taxonomy.senses import Sense
-from kgstore.query.texts import Texts, one_text, strings
+from kgstore.query.texts import Texts, strings
 from kgstore.query.understand.interpretation import Interpretation, Segment
 from kgstore.results import Prediction, Scored
 from kgstore.store.database import Database, Parameters
+from kgstore.text import cleaning
 
 if TYPE_CHECKING:  # these are slow to load, so each method imports what it needs
     import networkx as nx
@@ -58,11 +61,13 @@ if TYPE_CHECKING:  # these are slow to load, so each method imports what it need
     from kgstore.query.understand.interpreter import Interpreter
 
 
+@checked_methods
 class Store:
     """An open store, read-only and safe to share between threads. Get one from `kgstore.open`.
 
     Wherever a method takes a term, a sense's key (`apple/fruit`) or an entity's key picks one meaning of it.
-    The attribute `db` is not public.
+    A method that reads texts passes over their markup, web addresses, quoted replies and footers, unless `clean`
+    is false. Offsets refer to the text as it was given. The attribute `db` is not public.
     """
 
     def __init__(self, db: Database) -> None:
@@ -279,12 +284,24 @@ class Store:
 
     @overload
     def understand(
-        self, text: str, *, method: UnderstandMethod = ..., mend: bool = ..., explain: bool = ...
+        self,
+        text: str,
+        *,
+        method: UnderstandMethod = ...,
+        mend: bool = ...,
+        explain: bool = ...,
+        clean: bool = ...,
     ) -> Interpretation: ...
 
     @overload
     def understand(
-        self, text: Texts, *, method: UnderstandMethod = ..., mend: bool = ..., explain: bool = ...
+        self,
+        text: Texts,
+        *,
+        method: UnderstandMethod = ...,
+        mend: bool = ...,
+        explain: bool = ...,
+        clean: bool = ...,
     ) -> Any: ...
 
     def understand(
@@ -294,6 +311,7 @@ class Store:
         method: UnderstandMethod = "combined",
         mend: bool = False,
         explain: bool = False,
+        clean: bool = True,
     ) -> Interpretation | list[Interpretation] | Iterator[Interpretation]:
         """Split a short text into segments, and give each its concept, its entity and its alternatives.
 
@@ -307,8 +325,9 @@ class Store:
         which reads one text at a time. There a text over the limit gets a warning, and no segments.
         """
         if isinstance(text, str):
-            return self._interpreter.readings(text, method, mend=mend, explain=explain)[0]
-        stream = self._interpreter.stream(strings(text), method, mend=mend, explain=explain)
+            return self.readings(text, top=1, method=method, mend=mend, explain=explain, clean=clean)[0]
+        read = partial(self._interpreter.stream, method=method, mend=mend, explain=explain)
+        stream = about_messages(strings(text), clean, read)
         return stream if isinstance(text, Iterator) else list(stream)
 
     def readings(
@@ -319,13 +338,15 @@ class Store:
         method: UnderstandMethod = "combined",
         mend: bool = False,
         explain: bool = False,
+        clean: bool = True,
     ) -> list[Interpretation]:
         """The `top` best interpretations of a short text. The first is what `understand` gives."""
-        return self._interpreter.readings(one_text(text), method, top=top, mend=mend, explain=explain)
+        read = partial(self._interpreter.readings, method=method, top=top, mend=mend, explain=explain)
+        return about_message(text, clean, read)
 
-    def chunk(self, text: str, *, method: UnderstandMethod = "combined") -> list[Segment]:
+    def chunk(self, text: str, *, method: UnderstandMethod = "combined", clean: bool = True) -> list[Segment]:
         """Split a text of any length into names, phrases and single words. They cover every word, in order."""
-        return list(self._interpreter.prose(one_text(text), method))
+        return about_message(text, clean, lambda message: list(self._interpreter.prose(message, method)))
 
     def disambiguate(
         self,
@@ -334,12 +355,14 @@ class Store:
         *,
         method: UnderstandMethod = "combined",
         explain: bool = False,
+        clean: bool = True,
     ) -> list[Segment]:
         """The known terms of a text of any length, each with the sense that it has in its sentence.
 
         With `term`, only the places where that term stands, even inside a longer one.
         """
-        return self._interpreter.disambiguate(one_text(text), term, method, explain=explain)
+        read = partial(self._interpreter.disambiguate, term=term, method=method, explain=explain)
+        return about_message(text, clean, read)
 
     def coref(
         self,
@@ -348,6 +371,7 @@ class Store:
         *,
         candidates: Sequence[str] = (),
         spacy_model: StrPath = SPACY_MODEL,
+        clean: bool = True,
     ) -> "list[Coreference]":
         """What each pronoun and definite noun phrase (`the company`) refers back to. This loads spaCy.
 
@@ -358,14 +382,18 @@ class Store:
         from kgstore.query.sentences.coref import coreferences
 
         names = [candidates] if isinstance(candidates, str) else candidates
-        return coreferences(self._preferences, one_text(text), parse_function(spacy_model), mention, names)
+        parse = parse_function(spacy_model)
+        return about_message(
+            text, clean, lambda message: coreferences(self._preferences, message, parse, mention, names)
+        )
 
-    def triples(self, text: str, *, spacy_model: StrPath = SPACY_MODEL) -> "list[Triple]":
+    def triples(self, text: str, *, spacy_model: StrPath = SPACY_MODEL, clean: bool = True) -> "list[Triple]":
         """The subject, verb and object of each clause, with the arguments typed. This loads spaCy."""
         from kgstore.api.parsing import parse_function
         from kgstore.query.sentences.triples import triples
 
-        return triples(self._preferences, one_text(text), parse_function(spacy_model))
+        parse = parse_function(spacy_model)
+        return about_message(text, clean, lambda message: triples(self._preferences, message, parse))
 
     # Relatedness and vectors
 
@@ -390,9 +418,9 @@ class Store:
         """
         return similar(self.db, text, model, top, kind)
 
-    def conceptualize(self, text: str, *, top: int = 10) -> list[Scored]:
+    def conceptualize(self, text: str, *, top: int = 10, clean: bool = True) -> list[Scored]:
         """The entities whose own texts best match this one: its bag in Explicit Semantic Analysis."""
-        return conceptualize(self.db, text, top)
+        return conceptualize(self.db, cleaning.clean(text) if clean else text, top)
 
     def embed(
         self,
@@ -401,6 +429,7 @@ class Store:
         method: EmbedMethod = "words",
         dimensions: int | None = None,
         bag_size: int = DENSE_BAG_SIZE,
+        clean: bool = True,
     ) -> Floats:
         """A unit vector per text, as rows of float32. A text with no known word gets NaN, and a warning.
 
@@ -409,7 +438,8 @@ class Store:
                 entities, as in equation 8 of the paper.
             dimensions: The number of entities in that bag. `bag_size` is another name for it.
         """
-        return embed(self.db, list(strings(texts)), method, bag_size if dimensions is None else dimensions)
+        messages = cleaning.clean_all(strings(texts)) if clean else strings(texts)
+        return embed(self.db, list(messages), method, bag_size if dimensions is None else dimensions)
 
     # SQL
 
@@ -439,19 +469,19 @@ class Store:
 
         return query_frame(self.db, self._sql_functions, query, parameters, tables or {}, frame)
 
-    def register(
-        self, connection: duckdb.DuckDBPyConnection, classifiers: Mapping[str, Classifier] | None = None
-    ) -> None:
+    def register(self, connection: Any, classifiers: Mapping[str, Classifier] | None = None) -> None:
         """Add `kg_classify`, `kg_prediction`, `kg_understand` and `kg_relatedness` to a DuckDB connection.
+
+        It may be a SQLAlchemy connection to DuckDB. There, a rollback of an open transaction removes them.
 
         They work while this store is open, and leave nothing in the connection's file.
 
         Args:
             classifiers: Classifiers, by the names that `kg_classify(text, 'name')` is to know them by.
         """
-        from kgstore.api.sql_functions import Functions
+        from kgstore.api.sql_functions import Functions, duckdb_connection
 
-        Functions(self.db, classifiers or {}).add_to(connection)
+        Functions(self.db, classifiers or {}).add_to(duckdb_connection(connection))
 
     # Other formats
 
@@ -473,7 +503,7 @@ class Store:
         """
         from kgstore.export.writing import export
 
-        return export(self.db, Path(path).expanduser(), format, view, model)
+        return export(self.db, user_path(path), format, view, model)
 
     def keyed_vectors(self, model: VectorModel = "crx") -> "KeyedVectors":
         """The vectors as gensim has them, the most frequent first, and centred and of length one.
@@ -498,7 +528,7 @@ class Store:
 
     def diff(self, later: StrPath, *, top: int = 5) -> list[Change]:
         """What another store has added to this one, removed from it or changed, with `top` examples of each."""
-        return diff(self.db.path, Path(later).expanduser(), top)
+        return diff(self.db.path, user_path(later), top)
 
 
 def locate(store: StrPath | None = None) -> Path:
@@ -506,7 +536,7 @@ def locate(store: StrPath | None = None) -> Path:
     if store is not None and not isinstance(store, str | os.PathLike):
         raise UsageError(f"A store is a path or a DuckDB connection, not {type(store).__name__}.")
     named = os.environ.get("KGSTORE_PATH") or None if store is None else store
-    return ensure_starter() if named is None else Path(named).expanduser()
+    return ensure_starter() if named is None else user_path(named)
 
 
 def open(store: StrPath | duckdb.DuckDBPyConnection | None = None) -> Store:

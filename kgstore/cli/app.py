@@ -1,14 +1,17 @@
 """The `kgstore` command: its subcommands, and how errors and warnings reach the user."""
 
+import copy
+import io
 import logging
 import os
 import sys
 import warnings
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from kgstore.cli.guard import guarded
 from kgstore.cli.output import note
 from kgstore.errors import KGStoreError, KGStoreWarning, UsageError
 from kgstore.io.notes import sent_to
@@ -42,6 +45,12 @@ def _options(
     """Turn text into one DuckDB file of concepts, and classify, relate and understand text with it."""
 
 
+def _guarded(command: Any) -> Any:
+    command = copy.copy(command)
+    command.callback = guarded(command.callback)
+    return command
+
+
 def create_app(only: str | None = None) -> typer.Typer:
     """Every command, or `only` one if there is one of that name: setting up forty of them takes a while."""
     app = typer.Typer(
@@ -49,6 +58,7 @@ def create_app(only: str | None = None) -> typer.Typer:
     )
     for area, panel in _AREAS.items():
         for command in import_module(f"kgstore.cli.{area}").app.registered_commands:
+            command = _guarded(command)
             command.rich_help_panel = panel
             if only == (command.name or command.callback.__name__.replace("_", "-")):
                 app.registered_commands = [command]
@@ -56,13 +66,20 @@ def create_app(only: str | None = None) -> typer.Typer:
             app.registered_commands.append(command)
     evaluations = typer.Typer(help="Measure a store on a labelled file.", no_args_is_help=True)
     for area in _EVALUATIONS:
-        evaluations.add_typer(import_module(f"kgstore.cli.eval_{area}").app)
+        evaluations.registered_commands += map(
+            _guarded, import_module(f"kgstore.cli.eval_{area}").app.registered_commands
+        )
     app.add_typer(evaluations, name="eval", rich_help_panel="Stores")
     return app
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: object, **more: object) -> None:
     note(f"Warning: {message}")
+
+
+class _ClosedOutput(io.StringIO):
+    def write(self, text: str) -> int:
+        raise UsageError("Standard output is closed, so there is nowhere to print the result.")
 
 
 class _Notes(logging.Handler):
@@ -80,9 +97,17 @@ def _readable(argument: str) -> str:
     return argument if os.path.lexists(argument) else argument.encode(errors="replace").decode()
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Python has None for a stream that the shell closed."""
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stderr = sys.stderr or io.StringIO()
+    sys.stdout = sys.stdout or _ClosedOutput()
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     arguments = [_readable(word) for word in arguments]
+    _stand_in_for_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     with warnings.catch_warnings(), sent_to(_Notes()):

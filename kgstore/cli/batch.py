@@ -1,6 +1,7 @@
 """The one runner behind every command that answers many texts: where they come from, and where the rows go."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from typing import Any, NamedTuple
 from kgstore.cli.options import Format
 from kgstore.cli.output import emit, note
 from kgstore.errors import UsageError
+from kgstore.io.files import same_file
+from kgstore.io.notes import listening
 from kgstore.io.streams import check_encoding, read_text
 from kgstore.io.tables import Row, Table, read_lines, read_texts
 from kgstore.io.tables.cells import added_columns, distinct
@@ -38,6 +41,17 @@ class TextInput:
         """The text of every row, from the start. A blank row has an empty one."""
         return (row.joined(self.columns) for row in self.table.rows(keep_blank=True))
 
+    def _check_in_place(self, output: Path) -> None:
+        lost = list(self.table.left_out)
+        if self.table.format in ("lines", "markdown", "html", "xml"):
+            lost.append("its format")
+        with listening() as heard:
+            deque(self.table.scan(self.table.skips), maxlen=0)
+        if heard.warnings:  # the only one is of bytes that cannot be decoded
+            lost.append("the bytes that are not in its encoding")
+        if lost:
+            raise UsageError(f"Writing over {output} would lose {' and '.join(lost)}. Write to another file.")
+
     def annotate(
         self,
         answer: Answerer,
@@ -54,6 +68,8 @@ class TextInput:
         own = self.table.columns[:width]
         columns = [*own, *added_columns(own, names)]
         if output:
+            if same_file(output, Path(self.table.name)):
+                self._check_in_place(output)
             if format:
                 note("Warning: --output takes its format from the file's extension, so --format is not used.")
             values = ([*row.values[:width], *(record[name] for name in names)] for row, record in answered)

@@ -13,6 +13,7 @@ import typer
 from kgstore.cli.options import FormatOption
 from kgstore.cli.output import emit, note
 from kgstore.errors import BuildError, check_choice
+from kgstore.io import temporary
 from kgstore.paths import cache_dir, starter_path
 
 app = typer.Typer()
@@ -26,7 +27,7 @@ _HOLDS = {
     "starter": "the starter store",
 }
 # A work folder may be one that the user keeps other things in, so only what a build names is removed.
-_WORK = re.compile(r"\.?[a-z]+-[0-9a-f]{32}(\.[a-z.]+)?|publish-\w+\.tmp")
+_WORK = re.compile(r"\.?[a-z]+-[0-9a-f]{32}(\.[a-z.]+)?|publish-\w+\.tmp|" + temporary.NAME.pattern)
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,9 @@ def cache(
     format: FormatOption = None,
 ) -> None:
     """Show the work folder and caches, or clear them. All can be made or fetched again."""
+    from kgstore.store.cache import drop_orphans
+
+    drop_orphans()
     if clear:
         note(f"Freed {_clear(clear, work_dir) / 1e6:,.1f} MB.")
     emit(_usage(work_dir), format)

@@ -13,6 +13,7 @@ from kgstore.io.tables.cells import json_ready
 
 Row = Mapping[str, Any]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_HIGH_CONTROL = re.compile(r"[\x7f-\x9f]")
 _TABLE_ROWS = 1000  # a table is laid out in memory, so a long result is shown as several
 
 
@@ -29,6 +30,16 @@ def _cell(value: Any, digits: int) -> str:
 def _one_line(text: str) -> str:
     """Without tabs, line breaks or terminal escapes."""
     return _CONTROL.sub(" ", text)
+
+
+def _inert(text: str) -> str:
+    """Without terminal escapes. A file keeps them, since they are the user's data."""
+    return "\n".join(map(_one_line, text.split("\n")))
+
+
+def _json(row: Row) -> str:
+    """The json module escapes the other control characters."""
+    return _HIGH_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False))
 
 
 def _print_table(columns: Sequence[str], rows: Iterator[Row]) -> None:
@@ -53,7 +64,7 @@ def _print_table(columns: Sequence[str], rows: Iterator[Row]) -> None:
 def _print_json(rows: Iterator[Row]) -> None:
     opening = "["
     for row in rows:
-        sys.stdout.write(f"{opening}\n  {json.dumps(row, ensure_ascii=False)}")
+        sys.stdout.write(f"{opening}\n  {_json(row)}")
         opening = ","
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
@@ -69,7 +80,7 @@ def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | No
     if format == Format.json:
         return _print_json(stream)
     if format == Format.jsonl:
-        return _print_lines(json.dumps(row, ensure_ascii=False) for row in stream)
+        return _print_lines(map(_json, stream))
     first = list(islice(stream, 1))
     columns = columns or (list(first[0]) if first else [])
     stream = chain(first, stream)
@@ -81,6 +92,7 @@ def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | No
         [columns] if columns else [], ([_cell(row.get(name), 6) for name in columns] for row in stream)
     )
     if format == Format.csv:
+        lines = (list(map(_inert, line)) for line in lines) if sys.stdout.isatty() else lines  # type: ignore[assignment]
         csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
     else:
         _print_lines("\t".join(map(_one_line, line)) for line in lines)
@@ -88,4 +100,4 @@ def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | No
 
 def note(message: str) -> None:
     """A message for the person, kept out of the results."""
-    print("\n".join(map(_one_line, message.split("\n"))), file=sys.stderr)
+    print(_inert(message), file=sys.stderr)

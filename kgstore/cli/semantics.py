@@ -9,6 +9,7 @@ import kgstore
 from kgstore.choices import EmbedMethod, NeighbourKind, RelatednessMethod, VectorModel
 from kgstore.cli.batch import Item, Record, open_batch, whole_argument
 from kgstore.cli.options import (
+    CleanOption,
     ColumnOption,
     EncodingOption,
     FormatOption,
@@ -70,12 +71,13 @@ def similar(
 def conceptualize(
     text: Annotated[str, typer.Argument(help="The text, or - for stdin.")],
     top: TopOption = 10,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """The entities that a text is about."""
     with kgstore.open(store) as kg:
-        emit(kg.conceptualize(whole_argument(text), top=top), format)
+        emit(kg.conceptualize(whole_argument(text), top=top, clean=clean), format)
 
 
 @app.command()
@@ -89,6 +91,7 @@ def embed(
         EmbedMethod, typer.Option(help="Average word vectors, or those of the bag of entities.")
     ] = "words",
     dimensions: Annotated[int | None, option(min=1, help="Entities in the bag, for crx and ccx.")] = None,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
@@ -96,7 +99,10 @@ def embed(
     import numpy as np
 
     def matrices(stream: Iterator[str]) -> Iterator["Floats"]:
-        return (kg.embed(some, method=method, dimensions=dimensions) for some in batches(stream, *_BATCH))
+        return (
+            kg.embed(some, method=method, dimensions=dimensions, clean=clean)
+            for some in batches(stream, *_BATCH)
+        )
 
     def answer(items: Iterator[Item]) -> Iterator[list[Record]]:
         for matrix in matrices(item.text for item in items):

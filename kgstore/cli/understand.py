@@ -13,6 +13,7 @@ import kgstore
 from kgstore.choices import SPACY_MODEL, ContextRank, ContextRole, UnderstandMethod
 from kgstore.cli.batch import Item, Record, open_batch, whole_argument
 from kgstore.cli.options import (
+    CleanOption,
     ColumnOption,
     EncodingOption,
     ExplainOption,
@@ -116,6 +117,7 @@ def understand(
     mend: Annotated[bool, typer.Option("--mend", help="Correct a one-letter typo in a known name.")] = False,
     explain: ExplainOption = False,
     html: Annotated[Path | None, typer.Option(help="Also write the typed segments as a page.")] = None,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
@@ -125,7 +127,7 @@ def understand(
     """
     with open_batch(text, input, column, encoding) as batch, kgstore.open(store) as kg, ExitStack() as stack:
         read: Callable[..., list[Interpretation]]
-        read = partial(kg.readings, top=top, method=method, mend=mend, explain=explain)
+        read = partial(kg.readings, top=top, method=method, mend=mend, explain=explain, clean=clean)
         if html:
             from kgstore.report.readings import pictured
 
@@ -185,13 +187,16 @@ def verb_concepts(
 def chunk(
     text: TextArgument,
     method: MethodOption = "combined",
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """Split a text of any length into names, phrases and single words."""
     with kgstore.open(store) as kg:
         emit(
-            kg.chunk(whole_argument(text), method=method), format, ["start", "end", "text", "kind", "concept"]
+            kg.chunk(whole_argument(text), method=method, clean=clean),
+            format,
+            ["start", "end", "text", "kind", "concept"],
         )
 
 
@@ -201,12 +206,15 @@ def disambiguate(
     term: Annotated[str | None, typer.Option(help="Only this term, even inside a longer one.")] = None,
     method: MethodOption = "combined",
     explain: ExplainOption = False,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """The sense that each term has in its sentence."""
     with kgstore.open(store) as kg:
-        _emit_segments(kg.disambiguate(whole_argument(text), term, method=method, explain=explain), format)
+        _emit_segments(
+            kg.disambiguate(whole_argument(text), term, method=method, explain=explain, clean=clean), format
+        )
 
 
 @app.command()
@@ -217,12 +225,15 @@ def coref(
         list[str] | None, typer.Option(help="An antecedent to choose among. Repeat it.")
     ] = None,
     spacy_model: SpacyOption = SPACY_MODEL,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """What each pronoun and definite noun phrase refers back to."""
     with kgstore.open(store) as kg:
-        found = kg.coref(whole_argument(text), mention, candidates=candidate or (), spacy_model=spacy_model)
+        found = kg.coref(
+            whole_argument(text), mention, candidates=candidate or (), spacy_model=spacy_model, clean=clean
+        )
     rows = (
         {
             "start": each.mention.start,
@@ -240,12 +251,13 @@ def coref(
 def triples(
     text: TextArgument,
     spacy_model: SpacyOption = SPACY_MODEL,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """The subject, verb and object of each clause, with their concepts."""
     with kgstore.open(store) as kg:
-        found = kg.triples(whole_argument(text), spacy_model=spacy_model)
+        found = kg.triples(whole_argument(text), spacy_model=spacy_model, clean=clean)
     rows = (
         {
             "subject": each.subject.text,

@@ -39,7 +39,7 @@ def _write_view(db: Database, path: Path, view: str) -> int:
         else "*"
     )
     order = "ORDER BY instance_term, weight DESC, concept_term" if view == "isa" else ""
-    with db.new_cursor() as cursor:
+    with db.explaining(), db.new_cursor() as cursor:
         reader = cursor.execute(f"SELECT {columns} FROM {identifier(view)} {order}").to_arrow_reader(_BATCH)
         return write_batches(path, reader.schema, reader)
 
@@ -51,8 +51,6 @@ def export(db: Database, path: Path, format: ExportFormat | None, view: str | No
             f"Cannot tell the format of {path} from its name. End it in {', '.join(_BY_SUFFIX)}, or give a format."
         )
     check_choice("format", format, get_args(ExportFormat))
-    if path.exists() and path.samefile(db.path):
-        raise UsageError(f"{path} is the store itself. Export to another file.")
     if view is not None and format != "table":
         raise UsageError(f"A view is written as a table, such as .parquet or .csv, and not as {format}.")
     if format in ("word2vec", "wikipedia2vec"):

@@ -1,6 +1,7 @@
 """Downloads that resume, verify, and wait when the server asks."""
 
 import hashlib
+import os
 import re
 import shutil
 import time
@@ -20,9 +21,6 @@ from kgstore.version import __version__
 
 T = TypeVar("T")
 
-USER_AGENT = (
-    f"kgstore/{__version__} (builds a concept store from text; one connection at a time) python-requests"
-)
 _BUSY = (408, 429, 500, 502, 503, 504)
 _LARGEST_PAGE = 16 << 20  # bytes of a listing
 
@@ -47,7 +45,17 @@ class Checksum:
 
 
 class RefusedError(ResourceError):
-    """The server has no such file, or will not give it."""
+    """The server has no such file."""
+
+
+class DeniedError(ResourceError):
+    """The server will not answer us."""
+
+
+def user_agent() -> str:
+    """In the form that Wikimedia's policy asks for. The contact has to be the user's, who makes the requests."""
+    contact = re.sub(r"[^ -~]|[()]", "", os.environ.get("KGSTORE_CONTACT", "")).strip() or "no contact given"
+    return f"kgstore/{__version__} ({contact}) python-requests/{requests.__version__}"
 
 
 class _TryAgain(Exception):
@@ -79,7 +87,7 @@ class Downloader:
         response = requests.request(
             method,
             url,
-            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity", **headers},
+            headers={"User-Agent": user_agent(), "Accept-Encoding": "identity", **headers},
             stream=True,
             timeout=(self._retries.connect_timeout, self._retries.read_timeout),
         )
@@ -90,6 +98,11 @@ class Downloader:
         status = f"HTTP {response.status_code} {response.reason}"
         if response.status_code in _BUSY:
             raise _TryAgain(status, _retry_after(response.headers.get("Retry-After")))
+        if response.status_code in (401, 403):
+            raise DeniedError(
+                f"{url} answered {status}: the server refuses this client. Wikimedia asks for a contact, so set "
+                "KGSTORE_CONTACT to your mail address or web page. Or download the file yourself."
+            )
         raise RefusedError(f"{url} answered {status}. Check the address.")
 
     def _persist(self, url: str, attempt: Callable[[], T], gained: Callable[[], int] = int) -> T:
@@ -136,7 +149,7 @@ class Downloader:
 
         try:
             return self._persist(url, attempt)
-        except RefusedError:
+        except (RefusedError, DeniedError):
             return None
 
     def _continue(self, url: str, draft: Path, progress: Callable[[int], None]) -> None:

@@ -4,8 +4,8 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -13,7 +13,9 @@ from typing import IO, Any
 
 from backports import zstd
 
-from kgstore.errors import InputError
+from kgstore.errors import InputError, UsageError
+from kgstore.io.locks import is_duckdb
+from kgstore.io.temporary import sweep, temporary_name
 
 _PACKERS: dict[str, Any] = {
     ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, 0),  # without the draft's name, or a date
@@ -23,11 +25,33 @@ _PACKERS: dict[str, Any] = {
 }
 
 
+def same_file(one: Path, other: Path) -> bool:
+    """Also through a link, and where neither exists yet."""
+    with suppress(OSError):
+        return one.samefile(other)
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def check_output(path: Path) -> None:
+    """Refuse to write over a store or any other DuckDB file, or over its log."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    if target.is_symlink():
+        raise InputError(f"{path} is a link that leads back to itself. Name a file.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is not a regular file. Name one, or leave the option out to print.")
+    database = target.with_suffix("") if target.suffix == ".wal" else target
+    with suppress(OSError):
+        if database.is_file() and is_duckdb(database):
+            raise UsageError(f"{path} is a store or another DuckDB database. Write to another file.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which then takes the file's place and its permissions. A link stays a link."""
     target = path.resolve()
-    draft = target.parent / f".kgstore-{uuid.uuid4().hex}.part"
+    draft = target.parent / temporary_name()
     try:
         yield draft
         if target.exists():
@@ -41,11 +65,15 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that the user named for writing, and explain a failure."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
+    check_output(path)
     try:
+        sweep(path.resolve().parent)
         with replacing(path) as draft, draft.open("wb") as file:
-            yield file
+            if path.exists():
+                shutil.copymode(path, draft)  # a private file's draft is private too
+            with open(file.fileno(), "wb", closefd=False) as lent:
+                yield lent
+            os.fsync(file.fileno())  # or a power cut could leave an empty file in the old one's place
     except BrokenPipeError:  # that is stdout, which a command may write to meanwhile
         raise
     except OSError as error:

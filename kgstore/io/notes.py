@@ -1,4 +1,4 @@
-"""What a reader says of its guesses. A note goes to the logger `kgstore`, which the command line shows."""
+"""What a reader says of its guesses. A note goes to the logger `kgstore.notes`, which the command line shows."""
 
 import logging
 import warnings
@@ -9,7 +9,7 @@ from typing import Any
 
 from kgstore.errors import KGStoreWarning
 
-LOGGER = logging.getLogger("kgstore")
+LOGGER = logging.getLogger("kgstore.notes")
 
 
 def tell(message: str) -> None:

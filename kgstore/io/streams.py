@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from backports import zstd
 from kgstore.errors import InputError, KGStoreWarning, UsageError
 from kgstore.io import limits
 from kgstore.io.skips import place
+from kgstore.io.temporary import temporary_folder
 
 Span = tuple[int, int]
 
@@ -207,7 +207,7 @@ def as_source(path: Path, resources: ExitStack, encoding: str | None = None) -> 
     is_stdin = str(path) == "-"
     if not is_stdin and not path.is_fifo():
         return Source.of(path, encoding=encoding)
-    copy = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="kgstore-")), path.name)
+    copy = resources.enter_context(temporary_folder()) / path.name
     with copy.open("wb") as file:
         shutil.copyfileobj(sys.stdin.buffer if is_stdin else resources.enter_context(path.open("rb")), file)
     return Source(copy, "standard input" if is_stdin else str(path), named_encoding=encoding)

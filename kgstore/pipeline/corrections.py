@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import duckdb
-
 from kgstore.errors import InputError
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.shards import create_table
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources.lists import read_aliases, read_corrections
-from kgstore.store.database import attach
+from kgstore.store.database import attach, private_connection
 from kgstore.text.tokens import normalize
 
 _ACTIONS = ("add", "block")
@@ -20,7 +18,7 @@ Correction = tuple[str, str, str, str]
 def _stored(store: Path | None) -> list[Correction]:
     if store is None:
         return []
-    with duckdb.connect() as connection:
+    with private_connection() as connection:
         attach(connection, store, "store")
         rows = connection.execute("SELECT action, kind, term, target FROM store.kg_correction ORDER BY ALL")
         corrections = [

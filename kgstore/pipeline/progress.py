@@ -1,5 +1,6 @@
 """Progress bars and messages of a build, on stderr."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -30,7 +31,7 @@ class Progress:
         self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, soft_wrap=True)
 
     def say(self, message: str) -> None:
-        self._console.print(message)
+        self._console.print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message))  # it may name a user's column
 
     @contextmanager
     def bar(self, label: str, total: float, unit: str) -> Iterator[Callable[[float], None]]:

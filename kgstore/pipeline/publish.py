@@ -1,8 +1,8 @@
 """The last step: the stages' tables go into a new file, which then takes the store's place."""
 
 import json
-import tempfile
 import uuid
+from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +21,7 @@ from kgstore.store.additions import carry_over
 from kgstore.store.database import attach
 from kgstore.store.migrate import upgrade
 from kgstore.store.quoting import parquet
-from kgstore.store.replace import draft_of, replace_store
+from kgstore.store.replace import draft_of, replace_store, scratch_for_duckdb
 from kgstore.store.schema import metadata
 from kgstore.version import __version__
 
@@ -77,26 +77,25 @@ def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: Buil
     )
 
 
-def publish(work: Work, base: Path, options: BuildOptions, progress: Progress) -> None:
+def publish(
+    work: Work, base: Path, options: BuildOptions, progress: Progress, check_interrupt: Callable[[], None]
+) -> None:
     files = [file for folder in work.folders.values() for file in sorted(folder.glob("kg_*.parquet"))]
-    with (
-        draft_of(options.store) as draft,
-        tempfile.TemporaryDirectory(".tmp", "publish-", options.work_dir) as scratch,
-    ):
+    with draft_of(options.store) as draft, scratch_for_duckdb(options.work_dir) as scratch:
         upgrade(draft)
-        with connect(options, Path(scratch) / "spill", ordered=True) as sql:
+        with connect(options, scratch / "spill", ordered=True) as sql:
             attach(sql, base, "base")
             attach(sql, draft, "store", read_only=False)
             sql.execute("USE store")
             with progress.bar("publish", sum(file.stat().st_size for file in files), "B") as advance:
                 for file in files:
+                    check_interrupt()
                     _load_table(sql, file)
                     advance(file.stat().st_size)
             _record_provenance(sql, work, options)
             views.install(sql)
-            sql.execute("DETACH base")
-            for earlier in (options.previous, options.base):
-                if earlier:
-                    carry_over(sql, earlier, "store", Path(scratch))
             sql.execute("CHECKPOINT store")
+        for earlier in dict.fromkeys(filter(None, (options.previous, options.base))):
+            draft = carry_over(earlier, draft, scratch)
+        check_interrupt()
         replace_store(draft, options.store)

@@ -11,9 +11,12 @@ from pathlib import Path
 import duckdb
 
 from kgstore.errors import BuildError, DamagedStoreError
+from kgstore.io.locks import relock
+from kgstore.io.notes import listening
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.estimate import estimate, shortages
 from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
+from kgstore.pipeline.interrupts import watching
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.plan import STAGES
 from kgstore.pipeline.progress import Progress
@@ -21,6 +24,8 @@ from kgstore.pipeline.publish import publish
 from kgstore.pipeline.work import StageRecord, Work
 from kgstore.processes import GC_THRESHOLDS
 from kgstore.store import migrate
+from kgstore.store.additions import check_keepable
+from kgstore.store.database import log_of
 from kgstore.store.format import REVISIONS
 from kgstore.store.replace import draft_of, exclusive, replace_store
 from kgstore.store.schema import metadata
@@ -72,19 +77,34 @@ def _lazy_collection() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
-def _previous(store: Path, force: bool, progress: Progress) -> Path | None:
-    """The store being replaced, if there is anything in it to keep. Another database is never replaced."""
+@contextmanager
+def _relocking(options: BuildOptions) -> Iterator[None]:
+    """This process may have either store open besides."""
+    try:
+        yield
+    finally:
+        for store in filter(None, (options.base, options.store)):
+            relock(store)
+
+
+def _previous(store: Path, force: bool) -> Path | None:
+    """The store being replaced, if there is anything in it to keep. No other file is ever replaced."""
     if not store.exists():
         return None
     if store.is_dir():
         raise BuildError(f"{store} is a folder. Give --store the name of a file, such as wiki.duckdb.")
     if not force:
         raise BuildError(f"{store} exists. Pass --force to replace it, or choose another --store.")
+    if store.is_file() and not store.stat().st_size:
+        return None
     try:
         migrate.revision(store)
-    except DamagedStoreError:
-        progress.say(f"{store} is not a whole store, so nothing in it is carried over.")
-        return None
+    except DamagedStoreError as error:
+        raise BuildError(
+            f"--force replaces only a store, and {store} cannot be read as one. If it is of no use, "
+            f"remove it yourself; else choose another --store. ({error})"
+        ) from error
+    check_keepable(store)
     return store
 
 
@@ -93,21 +113,21 @@ def _base(options: BuildOptions) -> tuple[Path, str]:
     source = options.base
     if source:
         revision = migrate.revision(source)
-        key = key_of(
-            [digest(file) for file in (source, source.with_name(source.name + ".wal")) if file.exists()]
-        )
+        key = key_of([digest(file) for file in (source, log_of(source)) if file.exists()])
         if revision == REVISIONS[-1]:
             return source, key
     else:
         key = key_of([REVISIONS, {name: table.columns.keys() for name, table in metadata.tables.items()}])
     path = options.work_dir / f"base-{key}.duckdb"
     with exclusive(path, wait=True), draft_of(path) as draft:
-        if not path.exists():
+        record = path.with_suffix(".digest")
+        if not (path.exists() and record.exists() and record.read_bytes() == digest(path).encode()):
             if source:
                 migrate.upgraded_copy(source, draft)
             else:
                 migrate.upgrade(draft)
             replace_store(draft, path)
+            record.write_text(digest(path))
     return path, key
 
 
@@ -124,11 +144,11 @@ def _summary(record: StageRecord) -> str:
 
 def run_build(options: BuildOptions, *, force: bool) -> Outcome:
     progress = Progress(options.progress)
-    with _explained(options), _lazy_collection():
+    with _relocking(options), _explained(options), watching() as check_interrupt, _lazy_collection():
         options.store.parent.mkdir(parents=True, exist_ok=True)
         options.work_dir.mkdir(parents=True, exist_ok=True)
         with exclusive(options.store):
-            options = replace(options, previous=_previous(options.store, force, progress))
+            options = replace(options, previous=_previous(options.store, force))
             base, base_key = _base(options)
             needed = estimate(options)
             for message in (str(needed), *shortages(needed, options)):
@@ -136,15 +156,19 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
             work = Work(options, base, base_key, _executor(options), progress)
             for stage in STAGES:
                 record = work.run(stage)
+                check_interrupt()
                 for message in record.notes[:_NOTES]:
                     progress.say(message)
                 if any(record.counts.values()):
                     progress.say(_summary(record))
             started = time.monotonic()
-            publish(work, base, options, progress)
+            with listening() as published:
+                publish(work, base, options, progress, check_interrupt)
             progress.say(
                 f"publish: {options.store.stat().st_size / 1e6:,.0f} MB ({time.monotonic() - started:.0f} s)"
             )
     records = work.records.values()
     counts = {f"{record.name}.{name}": count for record in records for name, count in record.counts.items()}
-    return Outcome(counts, [warning for record in records for warning in record.warnings])
+    return Outcome(
+        counts, [*(warning for record in records for warning in record.warnings), *published.warnings]
+    )

@@ -1,17 +1,21 @@
 """The work folder: each stage's output, kept under a key made of its inputs."""
 
+import errno
 import gc
 import json
+import re
 import shutil
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import duckdb
 import psutil
 import pyarrow as pa
 from filelock import FileLock
 
+from kgstore.errors import KGStoreError
 from kgstore.fingerprint import code_digest
 from kgstore.io.files import replacing
 from kgstore.io.notes import listening
@@ -64,6 +68,15 @@ def _finished(folder: Path) -> StageRecord | None:
     return None
 
 
+def _is_not_damage(error: Exception) -> bool:
+    """Starting again would not mend these, and would throw away the shards that are done."""
+    return (
+        isinstance(error, KGStoreError | MemoryError | duckdb.OutOfMemoryException)
+        or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        or re.search("No space left|[Ii]nterrupt", str(error)) is not None
+    )
+
+
 class Work:
     """Runs stages, or finds that they have been run. Builds of different stores can share one folder."""
 
@@ -83,10 +96,21 @@ class Work:
         key = key_of([__version__, stage.name, code, parameters, needs, self._base_key])
         folder = self.folders[stage.name] = self._options.work_dir / f"{stage.name}-{key}"
         with FileLock(folder.with_suffix(".lock")):
-            record = _finished(folder) or self._produce(stage, folder, key, parameters)
+            record = _finished(folder) or self._resume(stage, folder, key, parameters)
             shutil.rmtree(folder / "scratch", ignore_errors=True)
         self.records[stage.name] = record
         return record
+
+    def _resume(self, stage: Stage, folder: Path, key: str, parameters: str) -> StageRecord:
+        """What an earlier run left may be cut short. If the stage fails on it, it starts again from nothing."""
+        if folder.exists():
+            try:
+                return self._produce(stage, folder, key, parameters)
+            except Exception as error:
+                if _is_not_damage(error):
+                    raise
+                shutil.rmtree(folder)
+        return self._produce(stage, folder, key, parameters)
 
     def _produce(self, stage: Stage, folder: Path, key: str, parameters: str) -> StageRecord:
         folder.mkdir(exist_ok=True)

@@ -1,13 +1,15 @@
 """What changed between two stores."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import duckdb
 
 from kgstore.errors import StoreError, check_positive
-from kgstore.store.database import attach, revision_of
+from kgstore.io.locks import relock
+from kgstore.store.database import attach, private_connection, revision_of, seal
 from kgstore.store.format import READABLE
 
 # For each kind of thing, SQL for: what identifies it, a value that may change, and how much it matters.
@@ -34,17 +36,34 @@ class Change:
     examples: tuple[str, ...]
 
 
+def _rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[Any]:
+    try:
+        return connection.execute(query).fetchall()
+    except duckdb.Error as error:
+        said = str(error).partition("\n")[0]
+        raise StoreError(
+            f"One of the stores cannot be read. Run kgstore check on each. DuckDB says: {said}"
+        ) from error
+
+
 def diff(old: Path, new: Path, top: int) -> list[Change]:
     check_positive("top", top)
     changes: list[Change] = []
-    with duckdb.connect() as connection:
+    with ExitStack() as stack:
+        for path in (old, new):
+            stack.callback(relock, path)
+        connection = stack.enter_context(private_connection())
         same = old.resolve() == new.resolve()
-        for alias, path in (("old", old),) if same else (("old", old), ("new", new)):
+        stores = {"old": old} if same else {"old": old, "new": new}
+        for alias, path in stores.items():
             attach(connection, path, f"{alias}_store")
+        seal(connection)
+        for alias, path in stores.items():
             if revision_of(connection, f"{alias}_store", path) not in READABLE:
                 raise StoreError(f"{path} has an older format. Run: kgstore migrate --store {path}")
         for kind, query in () if same else _THINGS.items():
-            rows = connection.execute(
+            rows = _rows(
+                connection,
                 f"""SELECT CASE WHEN a.item IS NULL THEN 'added' WHEN b.item IS NULL THEN 'removed' ELSE 'changed' END,
                            count(*),
                            max_by(item || coalesce(': ' || a.value || ' → ' || b.value, ''),
@@ -52,7 +71,7 @@ def diff(old: Path, new: Path, top: int) -> list[Change]:
                     FROM ({query.format(db="old_store")}) a(item, value, weight)
                     FULL JOIN ({query.format(db="new_store")}) b(item, value, weight) USING (item)
                     WHERE a.value IS DISTINCT FROM b.value
-                    GROUP BY 1 ORDER BY 1"""
-            ).fetchall()
+                    GROUP BY 1 ORDER BY 1""",
+            )
             changes += [Change(kind, change, count, tuple(examples)) for change, count, examples in rows]
     return changes

@@ -9,7 +9,7 @@ from pathlib import Path
 from kgstore.choices import SPACY_MODEL
 from kgstore.errors import ResourceError
 from kgstore.io.streams import Source
-from kgstore.paths import StrPath, cache_dir, switched_on
+from kgstore.paths import StrPath, cache_dir, switched_on, user_path
 from kgstore.resources.manifest import Resource, manifest
 from kgstore.sources.formats import sniff
 
@@ -21,7 +21,7 @@ def _holding(marker: str, folder: Path) -> Path | None:
 
 
 def _given(resource: Resource, path: StrPath) -> Path:
-    found = _holding(resource.marker, Path(path).expanduser())
+    found = _holding(resource.marker, user_path(path))
     if found is None:
         raise ResourceError(
             f"{resource.title} is not in {path}, which has no {resource.marker}. Name its folder."
@@ -98,7 +98,7 @@ def spacy_pipeline(name: str = SPACY_MODEL) -> str:
     installed = [Path(folder) for folder in (spec and spec.submodule_search_locations) or ()]
     if name == SPACY_MODEL:
         return str(_locate(resource, installed))
-    for folder in (Path(name).expanduser(), *installed):
+    for folder in (user_path(name), *installed):
         if found := _holding(resource.marker, folder):
             return str(found)
     raise ResourceError(

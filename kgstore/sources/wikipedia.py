@@ -5,13 +5,15 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from kgstore.errors import KGStoreWarning, ResourceError, UsageError
-from kgstore.io.download import Checksum, Downloader
+from kgstore.io.download import Checksum, DeniedError, Downloader
 from kgstore.paths import StrPath
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -44,15 +46,29 @@ def _shards(downloader: Downloader, folder: str) -> list[_Remote]:
     return [remote for name, remote in _listed(downloader, folder + "SHA256SUMS").items() if ".xml" in name]
 
 
+def _month(date: str) -> int:
+    digits = date.replace("-", "")
+    return 12 * int(digits[:4]) + int(digits[4:6])
+
+
+def _classic(downloader: Downloader, base: str, wiki: str, date: str) -> list[_Remote]:
+    listed = _listed(downloader, f"{base}/{wiki}/{date}/{wiki}-{date}-sha1sums.txt")
+    names = (f"{wiki}-{date}-pages-articles{kind}.xml.bz2" for kind in ("-multistream", ""))
+    return [listed[name] for name in names if name in listed][:1]
+
+
 def _candidates(downloader: Downloader, base: str, wiki: str) -> Iterator[list[_Remote]]:
-    """The monthly exports, whose SHA256SUMS is written last, and then the classic dumps that they replace."""
+    """The classic dump, and then the monthly exports that are to replace it, whose SHA256SUMS is written last.
+
+    The classic one has only articles, and is read on many cores. An export has every namespace, in one stream.
+    """
     exports = f"{base}/other/mediawiki_content_current/{wiki}/"
-    for date in _runs(downloader, exports):
-        yield _shards(downloader, f"{exports}{date}/xml/bzip2/")
-    for date in _runs(downloader, f"{base}/{wiki}/"):
-        listed = _listed(downloader, f"{base}/{wiki}/{date}/{wiki}-{date}-sha1sums.txt")
-        names = (f"{wiki}-{date}-pages-articles{kind}.xml.bz2" for kind in ("-multistream", ""))
-        yield [listed[name] for name in names if name in listed][:1]
+    classic, monthly = _runs(downloader, f"{base}/{wiki}/"), _runs(downloader, exports)
+    # Once classic dumps have stopped, the last of them must not be taken for ever.
+    is_stale = bool(classic and monthly) and _month(monthly[0]) - _month(classic[0]) > 1
+    dumps = (_classic(downloader, base, wiki, date) for date in classic)
+    shards = (_shards(downloader, f"{exports}{date}/xml/bzip2/") for date in monthly)
+    return chain(shards, dumps) if is_stale else chain(dumps, shards)
 
 
 def _edition(downloader: Downloader, edition: str) -> list[_Remote]:
@@ -78,18 +94,24 @@ def _address(downloader: Downloader, url: str) -> list[_Remote]:
     """A folder of shards, its SHA256SUMS, or one file."""
     name = _name(url)
     if name == "SHA256SUMS" or urlsplit(url).path.endswith("/") or "." not in name:
-        if shards := _shards(downloader, url.removesuffix("SHA256SUMS").rstrip("/") + "/"):
+        folder = url.removesuffix("SHA256SUMS").rstrip("/") + "/"
+        if shards := _shards(downloader, folder) or _shards(downloader, folder + "xml/bzip2/"):
             return shards
-        if name == "SHA256SUMS" or url.endswith("/"):
+        if name == "SHA256SUMS" or url.endswith("/") or re.fullmatch(r"[\d-]{8,10}|latest", name):
             raise ResourceError(
                 f"{url} has no SHA256SUMS that lists dump files. Give the address of one file."
             )
     run = "-".join(name.split("-")[:2])
     for sums in ("SHA256SUMS", f"{run}-sha1sums.txt", f"{run}-md5sums.txt"):
-        for listed, remote in _listed(downloader, urljoin(url, "./" + quote(sums))).items():
-            # The list in `latest` names its files by their date.
-            if name in (listed, re.sub(r"-\d{8}-", "-latest-", listed)):
+        found = {}
+        with suppress(DeniedError):  # as some servers answer for a file that they lack
+            found = _listed(downloader, urljoin(url, "./" + quote(sums)))
+        for listed, remote in found.items():
+            if name == listed:
                 return [_Remote(url, remote.checksum)]
+            # The list in `latest` names files by their date, and may be of another run than the file beside it.
+            if (date := re.search(r"-(\d{8})-", listed)) and name == listed.replace(date[0], "-latest-"):
+                return [_Remote(urljoin(url, f"../{date[1]}/{quote(listed)}"), remote.checksum)]
     warnings.warn(
         f"No checksum is published beside {url}, so it is not verified.", KGStoreWarning, stacklevel=3
     )

@@ -1,58 +1,133 @@
-"""The tables, views and macros that an analyst has added to a store, which every rebuild carries over."""
+"""The tables, views, macros and columns that an analyst has added to a store, which every rebuild carries over."""
 
 import shutil
 from pathlib import Path
 
 import duckdb
 
-from kgstore.store.database import attach
+from kgstore.errors import BuildError
+from kgstore.io.notes import warn
+from kgstore.store import views
+from kgstore.store.catalog import Entry, entries
+from kgstore.store.database import attach, log_of, private_connection, seal
 from kgstore.store.quoting import identifier
+from kgstore.store.schema import metadata
 
-# In an order in which they can be dropped.
-_OBJECTS = """
-    SELECT DISTINCT kind, schema_name, name, rank FROM (
-        SELECT 'VIEW' AS kind, database_name, schema_name, view_name AS name, 0 AS rank
-        FROM duckdb_views() WHERE NOT internal
-        UNION ALL SELECT if(function_type = 'macro', 'MACRO', 'MACRO TABLE'),
-                         database_name, schema_name, function_name, 1
-        FROM duckdb_functions() WHERE function_type IN ('macro', 'table_macro') AND NOT internal
-        UNION ALL SELECT 'TABLE', database_name, schema_name, table_name, 2 FROM duckdb_tables()
-        UNION ALL SELECT 'SEQUENCE', database_name, schema_name, sequence_name, 3 FROM duckdb_sequences()
-        UNION ALL SELECT 'TYPE', database_name, schema_name, type_name, 4 FROM duckdb_types() WHERE NOT internal)
-    WHERE database_name = ? ORDER BY rank, schema_name, name
-"""
+_CORRECTION = "kg_correction"
 
 
-def _objects(connection: duckdb.DuckDBPyConnection, database: str) -> list[tuple[str, str, str]]:
-    return [row[:3] for row in connection.execute(_OBJECTS, [database]).fetchall()]
+def _added_columns(connection: duckdb.DuckDBPyConnection, database: str) -> list[tuple[str, str, str]]:
+    """The table, name and type of each column of our tables that is not ours."""
+    columns = connection.execute(
+        """SELECT table_name, column_name, data_type FROM duckdb_columns()
+           WHERE database_name = ? AND schema_name = 'main' ORDER BY table_name, column_index""",
+        [database],
+    ).fetchall()
+    return [row for row in columns if row[0] in metadata.tables and row[1] not in metadata.tables[row[0]].c]
 
 
-def _name(kind: str, schema: str, name: str) -> tuple[str, str, str]:
-    """What two objects clash by: a table and a view cannot share a name."""
-    return "TABLE" if kind == "VIEW" else kind, schema.lower(), name.lower()
+def check_keepable(store: Path) -> None:
+    """A rebuild makes the rows of our other tables anew, so a column that was added to one would be lost."""
+    with private_connection() as connection:
+        attach(connection, store, "store")
+        lost = [
+            f"{table}.{name}"
+            for table, name, _ in _added_columns(connection, "store")
+            if table != _CORRECTION
+        ]
+    if lost:
+        raise BuildError(
+            f"A rebuild cannot keep {', '.join(lost)}, which was added to {store}. "
+            "Move it to a table of your own, or drop it, and build again."
+        )
 
 
-def carry_over(connection: duckdb.DuckDBPyConnection, source: Path, target: str, scratch: Path) -> None:
-    """Copy to the attached database `target` whatever `source` has and it lacks.
+def _carry_columns(connection: duckdb.DuckDBPyConnection) -> None:
+    present = {name.lower() for _, name, _ in _added_columns(connection, "store")}
+    for table, name, type in _added_columns(connection, "earlier"):
+        if table == _CORRECTION and name.lower() not in present:
+            column = identifier(name)
+            connection.execute(f"ALTER TABLE store.{table} ADD COLUMN {column} {type}")
+            connection.execute(
+                f"""UPDATE store.{table} new SET {column} = old.{column} FROM earlier.{table} old
+                    WHERE (new.action, new.kind, new.term, new.target)
+                          = (lower(trim(old.action)), lower(trim(old.kind)), old.term, old.target)
+                      AND old.{column} IS NOT NULL"""
+            )
 
-    DuckDB's own COPY FROM DATABASE keeps constraints, defaults and comments, but takes a whole database, so
-    it is given a copy from which the rest has been dropped.
+
+def _drop(connection: duckdb.DuckDBPyConnection, database: str, doomed: list[Entry]) -> None:
+    for entry in doomed:
+        connection.execute(
+            f"DROP {entry.kind} {database}.{identifier(entry.schema)}.{identifier(entry.name)}"
+        )
+
+
+def _copied(connection: duckdb.DuckDBPyConnection, source: str, target: str) -> duckdb.Error | None:
+    """DuckDB's own copy keeps constraints, defaults and comments, but cannot order all that depends on another."""
+    try:
+        connection.execute(f"BEGIN; COPY FROM DATABASE {source} TO {target}; COMMIT")
+    except (duckdb.CatalogException, duckdb.BinderException, duckdb.ConstraintException) as error:
+        connection.execute("ROLLBACK")
+        return error
+    return None
+
+
+def _own(connection: duckdb.DuckDBPyConnection, database: str) -> list[Entry]:
+    """What kgstore put there."""
+    tables = {*metadata.tables, "kg_version"}
+    installed = views.installed(connection, database)
+    return [
+        entry
+        for entry in entries(connection, database)
+        if entry in installed or (entry.kind == "TABLE" and entry.schema == "main" and entry.name in tables)
+    ]
+
+
+def carry_over(source: Path, draft: Path, scratch: Path) -> Path:
+    """Give a new store what was added to `source`, unless it has an addition of that name. Gives its path.
+
+    COPY FROM DATABASE takes a whole database, so it is given a copy from which the rest has been dropped.
+    If it fails, the new store's tables move into that copy instead.
     """
-    taken = {_name(*found) for found in _objects(connection, target)}
-    attach(connection, source, "earlier")
-    objects = _objects(connection, "earlier")
-    copy = scratch / "additions.duckdb"
-    has_additions = any(_name(*found) not in taken for found in objects)
-    if has_additions:
-        for suffix in ("", ".wal"):
-            if (file := source.with_name(source.name + suffix)).exists():
-                shutil.copyfile(file, copy.with_name(copy.name + suffix))
-    connection.execute("DETACH earlier")
-    if not has_additions:
-        return
-    attach(connection, copy, "earlier", read_only=False)
-    for kind, schema, name in objects:
-        if _name(kind, schema, name) in taken:
-            connection.execute(f"DROP {kind} earlier.{identifier(schema)}.{identifier(name)}")
-    connection.execute(f"COPY FROM DATABASE earlier TO {target}; DETACH earlier")
-    copy.unlink()
+    with private_connection() as connection:
+        attach(connection, source, "earlier")
+        attach(connection, draft, "store", read_only=False)
+        seal(connection)
+        _carry_columns(connection)
+        ours, old = _own(connection, "store"), _own(connection, "earlier")
+        taken = {entry.key for entry in entries(connection, "store") if entry not in ours}
+        listed = entries(connection, "earlier")
+        spare = [entry for entry in listed if entry in old or entry.key in taken]
+        added = {entry.key for entry in listed if entry not in spare}
+    if not added:
+        return draft
+    copy = scratch / f"with-{draft.name}"
+    shutil.copyfile(source, copy)
+    if log_of(source).exists():
+        shutil.copyfile(log_of(source), log_of(copy))
+    with private_connection() as connection:
+        attach(connection, copy, "earlier", read_only=False)
+        attach(connection, draft, "store", read_only=False)
+        seal(connection)
+        displaced = [entry for entry in ours if entry.key in added]
+        for entry in displaced:
+            warn(f"Your own {entry.name} is kept, so kgstore's of that name is left out.")
+        _drop(connection, "store", displaced)
+        _drop(connection, "earlier", spare)
+        if not _copied(connection, "earlier", "store"):
+            connection.execute("DETACH earlier; CHECKPOINT store")
+            copy.unlink()
+            return draft
+        _drop(
+            connection, "store", [entry for entry in ours if entry not in displaced and entry.kind != "TABLE"]
+        )
+        connection.execute("CHECKPOINT earlier")  # frees the old tables' space for the new
+        if error := _copied(connection, "store", "earlier"):
+            raise BuildError(
+                f"What was added to {source} cannot be carried over. DuckDB says: {error}"
+            ) from error
+        connection.execute("USE earlier")
+        views.install(connection)
+        connection.execute("CHECKPOINT earlier")
+    return copy

@@ -1,6 +1,8 @@
 """Memory-mapped arrays, string lists and string indexes, kept as files in one folder."""
 
 import mmap
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.linalg import Ints
+
+_BLOCK = 1 << 20
+_DESCRIPTORS = 10_240  # the most that macOS grants
+
+
+class _MappedTrie(marisa_trie.Trie):  # type: ignore[misc]
+    memory: mmap.mmap  # marisa does not keep it alive
 
 
 class Strings:
@@ -67,6 +76,11 @@ class Folder:
         """An array of zeros on disk, to be filled in place when it may not fit in memory."""
         path = self.path / f"{name}.npy"
         array: NDArray[Any] = np.lib.format.open_memmap(path, "w+", dtype, shape)
+        # The file is sparse so far, and filling it on a full disk would end the process with SIGBUS.
+        with path.open("rb+") as file:
+            file.seek(-array.nbytes, os.SEEK_END)
+            for done in range(0, array.nbytes, _BLOCK):
+                file.write(bytes(min(_BLOCK, array.nbytes - done)))
         return array
 
     def array(self, name: str) -> NDArray[Any]:
@@ -84,18 +98,38 @@ class Folder:
             text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if offsets[-1] else b""
         return Strings(text, offsets)
 
+    def save_trie(self, name: str, trie: marisa_trie.Trie) -> None:
+        """Python opens the file: marisa hides why a write failed, and on Windows takes only ASCII paths."""
+        (self.path / f"{name}.trie").write_bytes(trie.tobytes())
+
+    def trie(self, name: str) -> marisa_trie.Trie:
+        trie = _MappedTrie()
+        with (self.path / f"{name}.trie").open("rb") as file:
+            trie.memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return trie.map(trie.memory)
+
     def save_index(self, name: str, keys: Sequence[str] | Strings, values: Ints | None = None) -> None:
         """Index distinct keys. A key's value is its position, unless `values` are given."""
         trie = marisa_trie.Trie(iter(keys))
-        trie.save(str(self.path / f"{name}.trie"))
+        self.save_trie(name, trie)
         by_slot = np.empty(len(trie), np.int32)
         slots = np.fromiter((trie[key] for key in keys), np.int64, len(keys))
         by_slot[slots] = np.arange(len(keys)) if values is None else values
         self.save_array(f"{name}.values", by_slot)
 
     def index(self, name: str) -> Index:
-        trie = marisa_trie.Trie().mmap(str(self.path / f"{name}.trie"))
-        return Index(trie, self.array(f"{name}.values"))
+        return Index(self.trie(name), self.array(f"{name}.values"))
+
+
+def allow_many_files() -> None:
+    """Each mapped file keeps a descriptor, and macOS starts a process with 256 of them."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def fill(target: NDArray[Any], blocks: Iterable[NDArray[Any]]) -> None:

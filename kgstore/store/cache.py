@@ -2,18 +2,23 @@
 
 import hashlib
 import json
+import os
 import shutil
-import tempfile
+import time
 import warnings
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from kgstore.errors import KGStoreWarning, StoreError
+from kgstore.io.temporary import new_folder
 from kgstore.paths import cache_dir
 from kgstore.store.arrays import Folder
 
 _MANIFEST = "manifest.json"
+_OWNER = "store"  # a file that holds the store's path
+_DAY = 86_400
 
 
 def _digest(text: str) -> str:
@@ -46,13 +51,29 @@ def _ensure(folder: Path, derive: Callable[[Folder], None]) -> Folder:
                 ):  # by other code too
                     shutil.rmtree(earlier, ignore_errors=True)
                 folder.mkdir()
-                derive(Folder(folder))
+                try:
+                    derive(Folder(folder))
+                except BaseException:
+                    shutil.rmtree(folder, ignore_errors=True)  # the disk may be full
+                    raise
                 (folder / _MANIFEST).write_text(json.dumps(_listing(folder)))
     return Folder(folder)
 
 
+def drop_orphans() -> None:
+    """Remove the arrays of stores that are gone."""
+    for folder in (cache_dir() / "arrays").glob("*/"):
+        with suppress(OSError):
+            owner = folder / _OWNER
+            store = os.fsdecode(owner.read_bytes()) if owner.exists() else None
+            # With no owner yet, another process may be about to name one.
+            if not Path(store).exists() if store else time.time() - folder.stat().st_mtime > _DAY:
+                shutil.rmtree(folder)
+
+
 class ArrayCache:
     def __init__(self, store: Path, state: str) -> None:
+        self._store = store
         self.root = cache_dir() / "arrays" / _digest(str(store)) / _digest(state)
 
     def folder(self, name: str, derive: Callable[[Folder], None]) -> Folder:
@@ -60,6 +81,9 @@ class ArrayCache:
         try:
             if not self.root.exists():
                 self._drop_earlier_states()
+                self.root.mkdir(parents=True, exist_ok=True)
+                (self.root.parent / _OWNER).write_bytes(os.fsencode(self._store))
+                drop_orphans()
             return _ensure(self.root / name, derive)
         except OSError as error:
             return self._temporary(name, derive, error)
@@ -74,7 +98,7 @@ class ArrayCache:
         problem = f"Cannot write the cache in {cache_dir()} ({cause.strerror or cause})."
         remedy = "Set KGSTORE_CACHE to a writable folder with free space."
         try:
-            self.root = Path(tempfile.mkdtemp(prefix="kgstore-")) / "arrays"
+            self.root = new_folder() / "arrays"
             weakref.finalize(self, shutil.rmtree, self.root.parent, ignore_errors=True)
             folder = _ensure(self.root / name, derive)
         except OSError as error:

@@ -1,7 +1,11 @@
 """An open store: read-only SQL from any thread, and the parts derived from it."""
 
+import errno
+import os
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -11,7 +15,8 @@ from numpy.typing import NDArray
 
 from kgstore.errors import DamagedStoreError, StoreError
 from kgstore.fingerprint import code_digest
-from kgstore.store.arrays import Folder
+from kgstore.io.locks import is_duckdb, is_written_here, relock
+from kgstore.store.arrays import Folder, allow_many_files
 from kgstore.store.cache import ArrayCache
 from kgstore.store.format import READABLE, REVISIONS, VERSION_TABLE
 from kgstore.store.quoting import identifier, literal
@@ -22,6 +27,10 @@ if TYPE_CHECKING:
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 _ALIAS = "kg"
+_DAMAGE = (
+    *(duckdb.IOException, duckdb.CatalogException, duckdb.SerializationException),
+    *(duckdb.FatalException, duckdb.PermissionException),
+)
 
 
 class Part:
@@ -41,32 +50,59 @@ class Part:
 P = TypeVar("P", bound=Part)
 
 
+def private_connection() -> duckdb.DuckDBPyConnection:
+    """A database of our own plus ATTACH sees a replaced file, where duckdb.connect would not."""
+    return duckdb.connect(config={"autoinstall_known_extensions": False})
+
+
+def seal(connection: duckdb.DuckDBPyConnection) -> None:
+    """Allow no file but those that are attached. Someone else's store may have views and macros that read any."""
+    connection.execute("SET enable_external_access = false")
+
+
+def log_of(store: Path) -> Path:
+    """Where DuckDB keeps a database's write-ahead log. It takes a `?` for the start of an address's query."""
+    before, mark, after = str(store).partition("?")
+    return Path(f"{before}.wal{mark}{after}")
+
+
+def _locked(path: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"{path} is locked by another client. Close that client, or have it open the file read-only "
+        f"(duckdb -readonly, or ATTACH … (READ_ONLY)). In Python, pass your connection to kgstore.open. {cause}"
+    )
+
+
+def _refusal(path: Path, message: str) -> StoreError:
+    if re.search("Conflicting lock|already attached|already open|used by another process", message):
+        return _locked(path, f"DuckDB says: {message}")
+    if "Could not set lock" in message:
+        return StoreError(
+            f"The file system of {path} has no locks. Copy the store to a local disk. {message}"
+        )
+    try:
+        if not is_duckdb(path):
+            return DamagedStoreError(f"{path} is not a kgstore store: it is not a DuckDB file.")
+    except OSError as error:
+        return StoreError(f"Cannot read {path}: {error.strerror}.")
+    return DamagedStoreError(
+        f"{path} is damaged, or was written by a newer DuckDB. Copy or build it again. DuckDB says: {message}"
+    )
+
+
 def attach(connection: duckdb.DuckDBPyConnection, path: Path, alias: str, *, read_only: bool = True) -> None:
     """Attach a store, and put DuckDB's refusals into words that a user can act on."""
     if not path.is_file():
         raise StoreError(f"There is no store at {path}. Build one with: kgstore build SOURCES --store PATH")
+    if is_written_here(path):  # even a failed attempt could cost that connection its lock
+        raise _locked(path, "This process has it open for writing.")
     try:
-        with path.open("rb") as file:
-            # DuckDB would take a CSV or SQLite file for a database too.
-            is_duckdb = file.read(12)[8:] == b"DUCK"
-    except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}.") from error
-    if not is_duckdb:
-        raise DamagedStoreError(f"{path} is not a kgstore store: it is not a DuckDB file.")
-    try:
-        connection.execute(f"ATTACH {literal(path)} AS {alias}" + (" (READ_ONLY)" if read_only else ""))
+        # Without the type, DuckDB would take a CSV or SQLite file for a database too.
+        connection.execute(
+            f"ATTACH {literal(path)} AS {alias} (TYPE duckdb{', READ_ONLY' if read_only else ''})"
+        )
     except duckdb.Error as error:
-        message = str(error).splitlines()[0]
-        if "Conflicting lock" in message or "already attached" in message or "already open" in message:
-            raise StoreError(
-                f"{path} is locked by another client. Close that client, or have it open the file read-only "
-                f"(duckdb -readonly, or ATTACH … (READ_ONLY)). In Python, pass your connection to "
-                f"kgstore.open. DuckDB says: {message}"
-            ) from error
-        raise DamagedStoreError(
-            f"{path} is damaged, or was written by a newer DuckDB. Copy or build it again. "
-            f"DuckDB says: {message}"
-        ) from error
+        raise _refusal(path, str(error).splitlines()[0]) from error
 
 
 def revision_of(connection: duckdb.DuckDBPyConnection, catalog: str, path: Path) -> str:
@@ -117,9 +153,11 @@ class Database:
         self._lock = threading.RLock()
         self._parts: dict[type[Part], Part] = {}
         self._closed = False
+        self._is_sealed = isinstance(source, Path)
+        self._unsealed: duckdb.DuckDBPyConnection | None = None
+        allow_many_files()
         if isinstance(source, Path):
-            # A database of our own plus ATTACH sees a replaced file, where duckdb.connect would not.
-            self._connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+            self._connection = private_connection()
             self.catalog, self.path = _ALIAS, source.absolute()
         else:
             self.catalog, self.path = _find_store(source)
@@ -127,8 +165,10 @@ class Database:
         try:
             if isinstance(source, Path):
                 attach(self._connection, self.path, _ALIAS)
+                seal(self._connection)
             self._check_format()
             self.meta: dict[str, str] = dict(self.rows("SELECT key, value FROM kg_meta"))
+            self._identity = self.path.stat()
         except StoreError:
             self.close()
             raise
@@ -141,7 +181,7 @@ class Database:
 
     def _state(self) -> str:
         """Changes whenever the content may have, also by an analyst's edit that is still in the log."""
-        files = (self.path, self.path.with_name(self.path.name + ".wal"))
+        files = (self.path, log_of(self.path))
         stats = [
             (stat.st_size, stat.st_mtime_ns) for file in files if file.exists() for stat in [file.stat()]
         ]
@@ -150,10 +190,49 @@ class Database:
     def new_cursor(self) -> duckdb.DuckDBPyConnection:
         """A cursor of the caller's own, on which the store's tables need no prefix."""
         self._check_open()
+        return self._cursor(self._connection)
+
+    def _cursor(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
         with self._lock:
-            cursor = self._connection.cursor()
+            cursor = connection.cursor()
         cursor.execute(f"USE {identifier(self.catalog)}; SET enable_progress_bar = false")
         return cursor
+
+    def user_cursor(self) -> duckdb.DuckDBPyConnection:
+        """As `new_cursor`, for the user's own SQL, which may read and write files.
+
+        That takes a second connection. If the store was replaced before it was made, the sealed one must do.
+        """
+        self._check_open()
+        with self._lock:
+            is_same = self.path.exists() and os.path.samestat(self.path.stat(), self._identity)
+            if self._is_sealed and is_same and not self._unsealed:
+                connection = private_connection()
+                attach(connection, self.path, _ALIAS)
+                self._unsealed = connection
+        return self._cursor(self._unsealed or self._connection)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turns what a damaged store does to our own queries into an error with a remedy."""
+        try:
+            yield
+        except (*_DAMAGE, OSError) as error:
+            said = str(error).partition("\n")[0]
+            if (
+                isinstance(error, OSError) and error.errno
+            ):  # without a number, it is DuckDB's, by way of Arrow
+                raise
+            if "No space left" in said:  # in a scratch database
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+            if "Permission Error" in said:
+                raise StoreError(
+                    f"{self.path} has a view or macro that reads other files, which kgstore's own queries "
+                    f"may not. DuckDB says: {said}"
+                ) from error
+            raise DamagedStoreError(
+                f"{self.path} is damaged. Copy or build it again. DuckDB says: {said}"
+            ) from error
 
     def _check_open(self) -> None:
         if self._closed:
@@ -164,15 +243,11 @@ class Database:
         if not hasattr(self._threads, "cursor"):
             self._threads.cursor = self.new_cursor()
         cursor: duckdb.DuckDBPyConnection = self.new_cursor() if own else self._threads.cursor
-        try:
-            return cursor.execute(sql, parameters)
-        except (duckdb.IOException, duckdb.CatalogException, duckdb.SerializationException) as error:
-            raise DamagedStoreError(
-                f"{self.path} is damaged. Copy or build it again. DuckDB says: {str(error).splitlines()[0]}"
-            ) from error
+        return cursor.execute(sql, parameters)
 
     def rows(self, sql: str, parameters: Parameters = None) -> list[Any]:
-        return self._execute(sql, parameters).fetchall()
+        with self.explaining():
+            return self._execute(sql, parameters).fetchall()
 
     def value(self, sql: str, parameters: Parameters = None) -> Any:
         """The first value of the first row, or None."""
@@ -180,20 +255,20 @@ class Database:
         return rows[0][0] if rows else None
 
     def columns(self, sql: str, parameters: Parameters = None) -> dict[str, NDArray[Any]]:
-        return {
-            name: np.asarray(values) for name, values in self._execute(sql, parameters).fetchnumpy().items()
-        }
+        with self.explaining():
+            found = self._execute(sql, parameters).fetchnumpy()
+        return {name: np.asarray(values) for name, values in found.items()}
 
     def batches(
         self, sql: str, parameters: Parameters = None, size: int = 1 << 16
     ) -> Iterator["pa.RecordBatch"]:
         """Stream a result that may not fit in memory."""
-        with self._execute(sql, parameters, own=True) as cursor:
+        with self.explaining(), self._execute(sql, parameters, own=True) as cursor:
             yield from cursor.to_arrow_reader(size)
 
     def texts(self, sql: str, parameters: Parameters = None) -> Iterator[str]:
         """Stream the one text column of a result."""
-        with self._execute(sql, parameters, own=True) as cursor:
+        with self.explaining(), self._execute(sql, parameters, own=True) as cursor:
             yield from _first_column(cursor)
 
     def has_table(self, name: str) -> bool:
@@ -201,13 +276,17 @@ class Database:
         here = f"database_name = {literal(self.catalog)} AND schema_name = 'main'"
         return bool(self.rows(f"FROM duckdb_tables() WHERE {here} AND table_name = {literal(name)}"))
 
+    def _derive(self, kind: type[Part], folder: Folder) -> None:
+        with self.explaining():
+            kind.derive(self, folder)
+
     def part(self, kind: type[P]) -> P:
         self._check_open()
         if kind not in self._parts:
             with self._lock:
                 if kind not in self._parts:
                     name = f"{kind.__module__}.{kind.__name__}-{code_digest(kind.__module__)}"
-                    folder = self._cache.folder(name, lambda folder: kind.derive(self, folder))
+                    folder = self._cache.folder(name, lambda folder: self._derive(kind, folder))
                     self._parts[kind] = kind(self, folder)
         return cast(P, self._parts[kind])
 
@@ -216,3 +295,6 @@ class Database:
         self._parts.clear()
         self._threads = threading.local()
         self._connection.close()
+        if self._unsealed:
+            self._unsealed.close()
+        relock(self.path)

@@ -11,11 +11,13 @@ from alembic import command
 from alembic.config import Config
 
 from kgstore.errors import StoreError
+from kgstore.io.locks import relock
 from kgstore.paths import packaged
-from kgstore.store.database import attach, revision_of
+from kgstore.store.database import attach, log_of, private_connection, revision_of, seal
 from kgstore.store.format import REVISIONS, STORAGE_VERSION, VERSION_TABLE
 from kgstore.store.quoting import literal
 from kgstore.store.replace import draft_of, exclusive, replace_store
+from kgstore.store.schema import metadata
 
 
 @contextmanager
@@ -24,7 +26,7 @@ def alembic_config(path: Path) -> Iterator[Config]:
     engine = sqlalchemy.create_engine("duckdb:///:memory:", poolclass=sqlalchemy.NullPool)
     with engine.connect() as connection:
         connection.exec_driver_sql(f"ATTACH {literal(path)} AS store (STORAGE_VERSION '{STORAGE_VERSION}')")
-        connection.exec_driver_sql("USE store")
+        connection.exec_driver_sql("SET enable_external_access = false; USE store")
         connection.commit()
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(packaged("migrations")).replace("%", "%%"))
@@ -42,9 +44,21 @@ def upgrade(path: Path) -> None:
 
 
 def revision(path: Path) -> str:
-    with duckdb.connect() as connection:
+    """The format of a store that is safe to read from a connection that can reach other files."""
+    with private_connection() as connection:
         attach(connection, path, "store")
-        return revision_of(connection, "store", path)
+        seal(connection)
+        found = revision_of(connection, "store", path)
+        computed = connection.execute(
+            """SELECT lower(view_name) FROM duckdb_views() WHERE database_name = 'store' AND schema_name = 'main'
+               UNION ALL SELECT lower(table_name) FROM duckdb_tables()
+               WHERE database_name = 'store' AND schema_name = 'main' AND contains(sql, 'GENERATED ALWAYS')"""
+        ).fetchall()
+    if odd := sorted({name for (name,) in computed} & {*metadata.tables, VERSION_TABLE}):
+        raise StoreError(
+            f"In {path}, {odd[0]} is computed and not stored, so it could read other files. Use another copy."
+        )
+    return found
 
 
 def upgraded_copy(path: Path, copy: Path) -> None:
@@ -52,11 +66,12 @@ def upgraded_copy(path: Path, copy: Path) -> None:
     from kgstore.store.views import install
 
     shutil.copyfile(path, copy)
-    if (log := path.with_name(path.name + ".wal")).exists():
-        shutil.copyfile(log, copy.with_name(copy.name + ".wal"))
+    if log_of(path).exists():
+        shutil.copyfile(log_of(path), log_of(copy))
     upgrade(copy)
-    with duckdb.connect() as connection:
+    with private_connection() as connection:
         attach(connection, copy, "store", read_only=False)
+        seal(connection)
         connection.execute("USE store")
         install(connection)
         connection.execute("CHECKPOINT")
@@ -70,6 +85,8 @@ def migrate(path: Path) -> tuple[str, str]:
             with exclusive(path), draft_of(path) as draft:
                 upgraded_copy(path, draft)
                 replace_store(draft, path)
-        except OSError as error:
-            raise StoreError(f"Cannot migrate {path}: {error.strerror}. The store is unchanged.") from error
+        except (OSError, duckdb.Error, sqlalchemy.exc.DBAPIError) as error:
+            cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+            raise StoreError(f"Cannot migrate {path}: {cause}. The store is unchanged.") from error
+    relock(path)
     return before, REVISIONS[-1]

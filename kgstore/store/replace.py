@@ -1,23 +1,20 @@
 """Putting a new file in a store's place, so that a reader finds the old store or the new one, whole."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-import duckdb
 from filelock import FileLock, Timeout
 
 from kgstore.errors import BuildError
-from kgstore.store.database import attach
+from kgstore.io.temporary import temporary_folder
+from kgstore.store.database import attach, log_of, private_connection
 
 
 def _beside(store: Path, suffix: str) -> Path:
     return store.with_name(f".{store.name}.{suffix}")
-
-
-def _log_of(store: Path) -> Path:
-    return store.with_name(store.name + ".wal")
 
 
 @contextmanager
@@ -40,31 +37,46 @@ def exclusive(store: Path, *, wait: bool = False) -> Iterator[None]:
         lock.release()
 
 
+def scratch_for_duckdb(parent: Path) -> AbstractContextManager[Path]:
+    """A temporary folder. DuckDB cannot write a database in one that has a `?` in its path; see `log_of`."""
+    return temporary_folder(None if "?" in str(parent) else parent)
+
+
 @contextmanager
 def draft_of(store: Path) -> Iterator[Path]:
-    """A free path on the store's file system. Hold `exclusive`: a killed writer's draft is removed here."""
+    """A free path for a store's next version. Hold `exclusive`: a killed writer's draft is removed here."""
     draft = _beside(store, "draft")
 
     def discard() -> None:
         draft.unlink(missing_ok=True)
-        _log_of(draft).unlink(missing_ok=True)
+        log_of(draft).unlink(missing_ok=True)
 
     discard()
     try:
-        yield draft
+        with scratch_for_duckdb(store.parent) if "?" in str(store.parent) else nullcontext() as elsewhere:
+            yield elsewhere / "draft" if elsewhere else draft
     finally:
         discard()
 
 
 def replace_store(draft: Path, store: Path) -> None:
+    """The draft may be anywhere. The store keeps its permissions."""
+    draft = Path(shutil.move(draft, _beside(store, "draft")))
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
-    if _log_of(store).exists():
+    if store.exists():
+        shutil.copymode(store, draft)
+    if log_of(store).exists():
         # DuckDB would replay the old file's log into the new one. Folding it into the old file first means
         # that a kill between these two steps loses nothing.
         if store.exists():
-            with duckdb.connect() as connection:
+            with private_connection() as connection:
                 attach(connection, store, "old", read_only=False)
                 connection.execute("CHECKPOINT old")
-        _log_of(store).unlink(missing_ok=True)
-    draft.replace(store)
+        log_of(store).unlink(missing_ok=True)
+    try:
+        draft.replace(store)
+    except PermissionError as error:  # on Windows
+        raise BuildError(
+            f"{store} cannot be replaced while a program has it open. Close that, and run again."
+        ) from error

@@ -104,9 +104,12 @@ def test_a_store_is_replaced_only_with_force_and_another_database_never(articles
     duckdb.connect(tmp_path / "sales.duckdb").execute("CREATE TABLE sales (a INT)").close()
     with pytest.raises(kgstore.StoreError, match="not a kgstore store"):
         kgstore.build(articles, tmp_path / "sales.duckdb", force=True, **QUICK)
-    old.write_bytes(old.read_bytes()[:5000])
-    with kgstore.open(kgstore.build(articles, old, force=True, **QUICK).store) as kg:
-        assert kg.check() == {}
+    later = old.read_bytes()[:12] + bytes([255] * 8) + old.read_bytes()[20:]
+    for content in (old.read_bytes()[:5000], later, b"SQLite format 3\0", b"a,b\n", articles.read_bytes()):
+        old.write_bytes(content)
+        with pytest.raises(kgstore.BuildError, match="replaces only a store"):
+            kgstore.build(old, old, force=True, **QUICK)
+        assert old.read_bytes() == content
 
 
 def test_a_store_names_its_sources_without_the_builders_folders(kg):

@@ -38,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(404)
         faults = self.server.faults[self.path]
         fault = faults.pop(0) if faults else ""
+        if fault == "403":
+            return self.reply(403)
         if fault.startswith("429"):
             return self.reply(429, Retry_After=fault[4:])
         body = self.server.files[self.path]

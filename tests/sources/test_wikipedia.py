@@ -1,6 +1,7 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+import re
 import socket
 
 import pytest
@@ -117,3 +118,46 @@ def test_refusals(site, monkeypatch):
     monkeypatch.setenv("KGSTORE_OFFLINE", "1")
     with pytest.raises(ResourceError, match="KGSTORE_OFFLINE"):
         site.fetch()
+
+
+def classic(site, date, body):
+    name = f"simplewiki-{date}-pages-articles-multistream.xml.bz2"
+    sums = f"{hashlib.sha1(body).hexdigest()}  {name}".encode()
+    site.files["/simplewiki/"] = f'<a href="{date}/">a</a>'.encode()
+    site.files |= {
+        f"/simplewiki/{date}/simplewiki-{date}-sha1sums.txt": sums,
+        f"/simplewiki/{date}/{name}": body,
+    }
+    site.files["/simplewiki/latest/simplewiki-latest-sha1sums.txt"] = sums
+    return name
+
+
+def test_a_classic_dump_is_preferred_while_it_is_fresh(site):
+    name = classic(site, "20260101", b"x")
+    assert site.fetch() == {name: b"x"}
+    classic(site, "20250601", b"y")
+    assert site.fetch() == SHARDS
+
+
+def test_latest_gives_the_dated_file_that_its_checksums_name(site):
+    name = classic(site, "20260101", b"x")
+    latest = "/simplewiki/latest/" + name.replace("20260101", "latest")
+    site.files[latest] = b"of the next run"
+    assert site.fetch(site.url + latest) == {name: b"x"}
+
+
+def test_a_date_folder_is_never_saved_as_the_dump(site):
+    site.files[EXPORTS + "2026-02-01"] = b"<html>"
+    assert site.fetch(f"{site.url}{EXPORTS}2026-01-01") == SHARDS
+    with pytest.raises(ResourceError, match="has no SHA256SUMS"):
+        site.fetch(f"{site.url}{EXPORTS}2026-02-01")
+
+
+def test_the_contact_is_sent_and_a_denial_asks_for_it(site, monkeypatch):
+    monkeypatch.setenv("KGSTORE_CONTACT", "me@example.org")
+    site.faults[EXPORTS] = ["403"]
+    with pytest.raises(ResourceError, match=r"403.*refuses this client.*KGSTORE_CONTACT"):
+        site.fetch()
+    assert re.fullmatch(
+        r"kgstore/\S+ \(me@example\.org\) python-requests/\S+", site.requests[0][1]["User-Agent"]
+    )

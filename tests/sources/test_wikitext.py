@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from kgstore.sources.wiki.site import Site
+from kgstore.sources.wiki.templates import marks_disambiguation
 from kgstore.sources.wiki.wikitext import parse
 
 
@@ -23,6 +24,12 @@ def links(page):
         ("A<ref name=a/> b<ref>[[c]] {{d</ref><!-- [[e]] --> f.", "A b f.", []),
         ("{{Box|a={{b|[[c]]}}\n|}}\nA ({{IPA|x}}; born 1950) ran.", "A (born 1950) ran.", []),
         ("{{convert|5|km|mi}} of {{lang|fr|[[rue|rues]]}}", "5 km of rues", [("rues", "Rue")]),
+        ("{{convert|5|ft|7|in|cm|0}} or {{cvt|2|to|3|m|0}}, {{cvt|4|m|1}}", "5 ft 7 in or 2 to 3 m, 4 m", []),
+        (
+            "Like {{USS|Maine|ACR-1}} and {{langx|fr|Le Roi}}{{{1}}} {{{a|too}}}.",
+            "Like USS Maine and Le Roi too.",
+            [],
+        ),
         ("A.\n{|\n|[[b]]\n{|\n|c\n|}\n|}\nD.", "A.\nD.", []),
         ("See [https://example.org the site][http://example.org/a].", "See the site.", []),
         ("One\nline.\n\n* Two\n== Life ==\nThree", "One line.\nTwo\nThree", []),
@@ -95,3 +102,8 @@ def test_any_markup_gives_ordered_links_inside_the_text(wikitext):
 @pytest.mark.parametrize("opener", ["[[a|", "<ref>", "<ref ", "[http://a ", "= ", "(", "}}"])
 def test_markup_that_is_never_closed_does_not_hang(opener):
     assert parse("Start\n" + opener * 40_000, Site()).text.startswith("Start")
+
+
+@pytest.mark.parametrize("name", ["letter–number combination disambiguation", "plant common name"])
+def test_rarer_marks_of_a_disambiguation_page(name):
+    assert marks_disambiguation(name)

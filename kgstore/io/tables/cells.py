@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 _COUNT = re.compile(
@@ -114,6 +114,31 @@ def parse_count(value: object, *, doubt_point: bool = False) -> float:
     if not math.isfinite(number):
         raise ValueError(f"the count {text[:40]!r} is too large")
     return number
+
+
+def _arrow_value(scalar: Any) -> Any:
+    try:
+        return scalar.as_py(maps_as_pydicts="lossy")
+    except (ValueError, OverflowError):
+        if hasattr(scalar, "items"):
+            return {key: _arrow_value(value) for key, value in scalar.items()}
+        if hasattr(scalar, "values"):
+            return list(map(_arrow_value, scalar.values))
+        if abs(scalar.value) in (2**31 - 1, 2**63 - 1):  # how DuckDB holds it
+            return "infinity" if scalar.value > 0 else "-infinity"
+        return scalar.cast("string").as_py()
+
+
+def arrow_rows(batch: Any) -> Iterator[tuple[Any, ...]]:
+    """The rows of an Arrow batch. A time that Python cannot hold, such as DuckDB's infinity, comes as text."""
+
+    def listed(column: Any) -> list[Any]:
+        try:
+            return list(column.to_pylist(maps_as_pydicts="lossy"))
+        except (ValueError, OverflowError):
+            return list(map(_arrow_value, column))
+
+    return zip(*map(listed, batch.columns), strict=True)
 
 
 def json_ready(value: Any) -> Any:

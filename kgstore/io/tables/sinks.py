@@ -15,7 +15,12 @@ from kgstore.errors import LimitError
 from kgstore.io.tables.cells import json_ready
 
 _BATCH_ROWS = 16_384
-_SHEET_ROWS, _CELL_CHARACTERS, _CELL_DIGITS = 1_048_576, 32_767, 15  # what Excel can hold
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _CELL_DIGITS = (
+    1_048_576,
+    16_384,
+    32_767,
+    15,
+)  # what Excel can hold
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")  # in a workbook's XML
 
 
@@ -151,6 +156,8 @@ class Workbook(Sink):
         import openpyxl
 
         self._file, self._name, self._rows = file, name, 0
+        if len(columns) > _SHEET_COLUMNS:
+            raise self._too_much(f"{_SHEET_COLUMNS:,} columns")
         self._book = openpyxl.Workbook(write_only=True)
         self._sheet = self._book.create_sheet()
         self._new_cell = openpyxl.cell.WriteOnlyCell
@@ -162,9 +169,8 @@ class Workbook(Sink):
         )
 
     def _cell(self, value: Any) -> Any:
-        if isinstance(value, datetime.date | datetime.time | datetime.timedelta) and not getattr(
-            value, "tzinfo", None
-        ):
+        is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
+        if is_time and not getattr(value, "tzinfo", None) and getattr(value, "year", 1900) >= 1900:
             return value
         if isinstance(value, decimal.Decimal) and len(value.as_tuple().digits) <= _CELL_DIGITS:
             return value

@@ -9,7 +9,7 @@ from kgstore.errors import UsageError
 from kgstore.io.files import packed_file
 from kgstore.io.streams import plain_name
 from kgstore.io.tables import sinks
-from kgstore.io.tables.cells import distinct
+from kgstore.io.tables.cells import arrow_rows, distinct
 from kgstore.io.tables.table import Table
 
 if TYPE_CHECKING:
@@ -55,10 +55,7 @@ def write_batches(path: Path, schema: "pa.Schema", batches: "Iterable[pa.RecordB
     import pyarrow.parquet as pq
 
     if table_format(path) != ".parquet":
-        listed = (
-            [column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns] for batch in batches
-        )
-        return write_table(path, schema.names, (row for batch in listed for row in zip(*batch, strict=True)))
+        return write_table(path, schema.names, (row for batch in batches for row in arrow_rows(batch)))
     count = 0
     with packed_file(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as parquet:
         for batch in batches:

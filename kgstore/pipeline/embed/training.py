@@ -13,6 +13,7 @@ from kgstore.pipeline.embed.settings import EmbedSettings
 from kgstore.pipeline.stage import Job
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0005  # twice gensim's start, since there are few epochs to learn in
+_WORDS_A_THREAD = 100_000
 
 
 @dataclass
@@ -101,19 +102,22 @@ def _run(
     file: Path,
     advance: Callable[[float], None],
 ) -> None:
-    done = 0
+    done, workers = 0, model.workers
     for shards in rounds:
         size = sum(corpus.shards[shard] for shard in shards)
         first, last = (
             np.interp(position, [0, total], [_FIRST_RATE, _LAST_RATE]) for position in (done, done + size)
         )
         if size:
+            # A thread may overrun its share by a batch of 10,000 words, which a short round would train twice.
+            model.workers = max(1, min(workers, size // _WORDS_A_THREAD))
             model.train(
                 corpus_file=_joined(shards, file),
                 total_words=size,
                 epochs=1,
                 start_alpha=first,
-                end_alpha=last,
+                # Each thread reads its share of the words, but measures its progress against all of them.
+                end_alpha=first - (first - last) * model.workers,
             )
         done += size
         advance(size)

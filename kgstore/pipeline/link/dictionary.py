@@ -31,7 +31,7 @@ def save_dictionary(path: Path, sql: duckdb.DuckDBPyConnection, table: str) -> F
     folder.save_strings("forms", column(sql, f"SELECT form FROM {table} ORDER BY number"))
     forms = folder.strings("forms")
     trie = marisa_trie.Trie(_with_prefixes(forms), num_tries=1)
-    trie.save(str(path / "forms.trie"))
+    folder.save_trie("forms", trie)
     numbers = np.full(len(trie), -1, np.int32)
     numbers[np.fromiter((trie[form] for form in forms), np.int64, len(forms))] = np.arange(len(forms))
     folder.save_array("numbers", numbers)
@@ -43,7 +43,7 @@ class Dictionary:
 
     def __init__(self, path: Path) -> None:
         self.folder = Folder(path)
-        self._slot = marisa_trie.Trie().mmap(str(path / "forms.trie")).get
+        self._slot = self.folder.trie("forms").get
         self._numbers = self.folder.array("numbers").data
         self._first: dict[str, int | None] = {}
 

@@ -7,7 +7,7 @@ thing by way of `plant`.
 import math
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +30,7 @@ Node = tuple[int, int]  # a term's number, and an entity
 START: Node = (-1, NO_ENTITY)
 _MAX_CYCLE = 6  # longer ones are runs of loose edges, and their number explodes
 _CYCLE_CONCEPTS = 50_000
+_CYCLES_WEIGHED = 50_000  # of one length
 
 
 def strengths(network: Network, edges: Ints, *, wordnet: bool = True) -> Weights:
@@ -92,6 +93,7 @@ def above(db: Database, vertex: Vertex, *, wordnet: bool = True, towards: int | 
     graph.add_node(START)
     waiting: list[tuple[float, Node]] = [(-1.0, START)]
     done: set[Node] = set()
+    sure = {START}
     while waiting and len(done) < SETTINGS.max_nodes:
         reach, node = heappop(waiting)
         if node in done:
@@ -102,7 +104,10 @@ def above(db: Database, vertex: Vertex, *, wordnet: bool = True, towards: int | 
                 continue
             if not graph.has_edge(node, parent) or -math.log(strength) < graph.edges[node, parent]["cost"]:
                 graph.add_edge(node, parent, cost=-math.log(strength))
-            if -reach * strength >= SETTINGS.weakest_path:
+            # A chain of sure steps is as true at its top as at its foot, however little of an answer.
+            if node in sure and strength >= SETTINGS.curated_step:
+                sure.add(parent)
+            if -reach * strength >= SETTINGS.weakest_path or parent in sure:
                 heappush(waiting, (reach * strength, parent))
     return graph
 
@@ -200,9 +205,11 @@ def cycles(db: Database, top: int) -> list[tuple[str, ...]]:
             (node, parent, strength) for parent, strength in steps_up(network, node) if parent[0] != term
         )
     found: dict[tuple[str, ...], Any] = {}
-    for cycle in nx.simple_cycles(graph, length_bound=_MAX_CYCLE):
-        names = [network.terms[term] for term, _ in cycle]
-        first = names.index(min(names))
-        weakest = min(graph[a][b]["weight"] for a, b in pairwise([*cycle, cycle[0]]))
-        found[tuple(names[first:] + names[:first])] = (len(cycle), -weakest)
+    # The shorter come first, so the longer are not looked for once there are enough.
+    for length in takewhile(lambda _: len(found) < top, range(2, _MAX_CYCLE + 1)):
+        for cycle in islice(nx.simple_cycles(graph, length_bound=length), top + _CYCLES_WEIGHED):
+            names = [network.terms[term] for term, _ in cycle]
+            first = names.index(min(names))
+            weakest = min(graph[a][b]["weight"] for a, b in pairwise([*cycle, cycle[0]]))
+            found[tuple(names[first:] + names[:first])] = (len(cycle), -weakest)
     return sorted(found, key=lambda cycle: (found[cycle], cycle))[:top]

@@ -5,9 +5,9 @@ import re
 _ARGUMENT = re.compile(r"\|((?:\[\[[^\[\]]*+\]\]|[^|])*+)")
 _NAMED = re.compile(r"\s*+([\w -]{1,40}?)\s*+=")
 _DISAMBIGUATION = re.compile(
-    r"(?:[\w -]+ )?disambig(?:uation)?(?:[ -](?:cleanup|page))?|dab|disamb|dis"
+    r"(?:[\w –-]+ )?disambig(?:uation)?(?:[ -](?:cleanup|page))?|dab|disamb|dis"
     r"|(?:hn|geo|number|math|school|road) ?dis(?:-cleanup)?|set index(?: article)?|sia"
-    r"|(?:ship|mountain|road) ?index|surname|given name|disambigua|begriffsklärung|homonymie"
+    r"|(?:ship|mountain|road) ?index|surname|given name|\w+ common name|disambigua|begriffsklärung|homonymie"
 )
 _MAINTENANCE = ("italic", "needs", "r ")
 _SIGNS = {
@@ -20,12 +20,36 @@ _SIGNS = {
     "=": "=",
 }
 _LAST_ARGUMENT = frozenset(
-    {"lang", "transl", "transliteration", "nowrap", "nobr", "small", "smaller", "big", "em", "strong", "sic"}
+    {
+        "lang",
+        "langx",
+        "transl",
+        "transliteration",
+        "nowrap",
+        "nobr",
+        "small",
+        "smaller",
+        "big",
+        "em",
+        "strong",
+        "sic",
+    }
     | {"smallcaps", "sc", "math", "mvar", "var", "code", "script", "keypress"}
 )
 _FIRST_ARGUMENT = frozenset(
-    {"nihongo", "abbr", "tooltip", "ill", "interlanguage link", "val", "quote", "blockquote"}
+    {
+        "nihongo",
+        "abbr",
+        "tooltip",
+        "ill",
+        "interlanguage link",
+        "val",
+        "quote",
+        "blockquote",
+        "annotated link",
+    }
 )
+_SHIP_PREFIXES = frozenset({"uss", "hms", "hmas", "hmcs", "hmnzs", "ss", "mv", "rms", "sms", "usns", "ins"})
 _RANGE = frozenset({"to", "and", "or", "by", "x", "-", "–"})
 
 
@@ -47,6 +71,16 @@ def _arguments(body: str) -> list[str]:
     return found
 
 
+def _measure(arguments: list[str]) -> str:
+    """A number and its unit, a range, or several units as in `5 ft 7 in`. A last number is a precision."""
+    end = 2
+    while end + 1 < len(arguments) and (
+        arguments[end - 1] in _RANGE or (arguments[end][:1].isdigit() and arguments[end + 1][:1].isalpha())
+    ):
+        end += 2
+    return " ".join(arguments[:end])
+
+
 def shown_text(name: str, body: str) -> str:
     """What a reader would see in the template's place, if it is running text."""
     if name in _LAST_ARGUMENT:
@@ -54,8 +88,9 @@ def shown_text(name: str, body: str) -> str:
     if name in _FIRST_ARGUMENT:
         return "".join(_arguments(body)[:1])
     if name in ("convert", "cvt"):
-        arguments = _arguments(body)
-        return " ".join(arguments[: 4 if len(arguments) > 3 and arguments[1] in _RANGE else 2])
+        return _measure(_arguments(body))
+    if name in _SHIP_PREFIXES:
+        return " ".join([name.upper(), *_arguments(body)[:1]])
     if name == "as of":
         return " ".join(["as of" if "lc=" in body else "As of", *_arguments(body)[:1]])
     if name.startswith("formatnum:"):

@@ -23,6 +23,7 @@ _OPAQUE_END = {name: re.compile(rf"</{name}\s*>", re.IGNORECASE) for name in _OP
     "": re.compile("-->")
 }
 _LITERAL = {ord(mark): f"&#{ord(mark)};" for mark in "[]{}|<>'=*#:_"}
+_PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|?([^{}]*+)\}\}\}")  # shows its default
 _BRACES = re.compile(r"\{\{|\}\}")
 _TABLE_EDGE = re.compile(r"\n[ :]*+(?:(\{\|)|\|\}|(?===))")
 _LINK = re.compile(
@@ -92,6 +93,7 @@ def _without_templates(text: str, where: str) -> tuple[str, bool]:
     kept: list[str] = []
     opened: list[int] = []  # where in `kept` each open template starts
     start, is_disambiguation = 0, False
+    text = _PARAMETER.sub(r"\1", text) if "{{{" in text else text
     for match in _BRACES.finditer(text):
         kept.append(text[start : match.start()])
         start = match.end()

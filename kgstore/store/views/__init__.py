@@ -1,6 +1,7 @@
 """The views and macros that analysts use. They are stored in the file, and need no kgstore to run."""
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import get_args
@@ -10,9 +11,11 @@ import jinja2
 import numpy as np
 
 from kgstore.choices import VectorModel
+from kgstore.io.notes import warn
 from kgstore.linalg import Floats, common_direction, matrix_of, unit
 from kgstore.paths import word_list
 from kgstore.store import constants
+from kgstore.store.catalog import Entry, entries
 from kgstore.store.quoting import identifier, literal
 from kgstore.text.tokens import FUNCTION_WORDS
 
@@ -26,6 +29,33 @@ _VECTORS = {
                LEFT JOIN kg_word w USING (word) LEFT JOIN kg_phrase p ON p.term = v.word""",
     "entity": "SELECT vector, count FROM kg_entity_vector",
 }
+_MARKS = "views"  # the key in kg_meta of a checksum for each that was installed
+_UNMARKED = [
+    "aliases",
+    "concept_contexts",
+    "concepts",
+    "context",
+    "entities",
+    "entity_vectors",
+    "evidence",
+    "instances",
+    "isa",
+    "kg_vector_mean",
+    "links",
+    "meanings",
+    "sense_concepts",
+    "sense_contexts",
+    "senses",
+    "senses",
+    "similar",
+    "sources",
+    "term_contexts",
+    "terms",
+    "to_term",
+    "vector_relatedness",
+    "verb_concepts",
+    "word_vectors",
+]  # those of stores from before that
 _COLUMN = re.compile(r"(\w+),?  -- (.+)")
 
 
@@ -71,20 +101,50 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
     return templates
 
 
-def _statements(script: str) -> Iterator[str]:
-    """Each definition, and then its comments, which replacing it erases."""
-    for found in _DEFINITION.finditer(script):
-        sql, name = found["sql"], identifier(found["name"])
-        yield sql
-        kind = "MACRO TABLE" if " AS TABLE\n" in sql else found["kind"]
-        yield f"COMMENT ON {kind} {name} IS {literal(found['comment'])}"
-        for column, comment in _COLUMN.findall(sql) if kind == "VIEW" else ():
-            yield f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}"
+def _definitions(templates: jinja2.Environment) -> Iterator[tuple[Entry, list[str]]]:
+    """Each view and macro, with its definition and then its comments, which replacing it erases."""
+    for file in ("views.sql", *sorted(f"macros/{file.name}" for file in _FOLDER.glob("macros/*.sql"))):
+        for found in _DEFINITION.finditer(templates.get_template(file).render()):
+            sql, name = found["sql"], identifier(found["name"])
+            kind = "MACRO TABLE" if " AS TABLE\n" in sql else found["kind"]
+            statements = [sql, f"COMMENT ON {kind} {name} IS {literal(found['comment'])}"]
+            for column, comment in _COLUMN.findall(sql) if kind == "VIEW" else ():
+                statements.append(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
+            yield Entry(kind, "main", found["name"], found["comment"]), statements
+
+
+def _mark(entry: Entry) -> str:
+    return f"{zlib.crc32(f'{entry.name} {entry.comment}'.encode()):08x}"
+
+
+def installed(connection: duckdb.DuckDBPyConnection, database: str) -> list[Entry]:
+    """The views and macros that are ours. One that an analyst has replaced has lost our comment."""
+    marks = connection.execute(
+        f"SELECT value FROM {identifier(database)}.kg_meta WHERE key = '{_MARKS}'"
+    ).fetchone()
+    return [
+        entry
+        for entry in entries(connection, database)
+        if entry.schema == "main" and entry.comment and entry.kind.startswith(("VIEW", "MACRO"))
+        if (_mark(entry) in marks[0] if marks else entry.name in _UNMARKED)
+    ]
 
 
 def install(connection: duckdb.DuckDBPyConnection) -> None:
-    """Create or replace them in the connection's current database, once its tables are filled."""
-    templates = _templates(connection)
-    for name in ("views.sql", *sorted(f"macros/{file.name}" for file in _FOLDER.glob("macros/*.sql"))):
-        for statement in _statements(templates.get_template(name).render()):
+    """Create or replace them in the connection's current database, once its tables are filled.
+
+    An analyst's own table, view or macro keeps its name, and ours of that name is left out.
+    """
+    (database,) = connection.execute("SELECT current_database()").fetchall()[0]
+    ours = installed(connection, database)
+    theirs = {entry.key for entry in entries(connection, database) if entry not in ours}
+    marks = []
+    for entry, statements in _definitions(_templates(connection)):
+        if entry.key in theirs:
+            warn(f"Your own {entry.name} is kept, so kgstore's of that name is left out.")
+            continue
+        marks.append(_mark(entry))
+        for statement in statements:
             connection.execute(statement)
+    connection.execute(f"DELETE FROM kg_meta WHERE key = '{_MARKS}'")
+    connection.execute(f"INSERT INTO kg_meta (key, value) VALUES ('{_MARKS}', '{' '.join(marks)}')")
