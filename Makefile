@@ -1,13 +1,16 @@
-PYTHON ?= python3
+SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c '$(SUITABLE)' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test lint bench bench-speed reference lock
+.PHONY: setup demo test lint faults lowest bench bench-speed reference lock
 
 setup: $(READY)
 
 $(READY): pyproject.toml requirements.lock
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "kgstore needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@$(or $(PYTHON),false) -c '$(SUITABLE)' || \
+		{ echo "kgstore needs Python 3.11, 3.12 or 3.13. Install one, or name it: make PYTHON=/path/to/python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
@@ -24,6 +27,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+faults: setup
+	$(BIN)/python tests/faults.py
+
+lowest:
+	PYTHON=$(PYTHON) sh tests/lowest.sh
 
 bench: setup
 	$(BIN)/python -m benchmarks quality --data "$(DATA)" --store "$(STORE)" $(ONLY)

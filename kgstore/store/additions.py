@@ -8,7 +8,7 @@ import duckdb
 from kgstore.errors import BuildError
 from kgstore.io.notes import warn
 from kgstore.store import views
-from kgstore.store.catalog import Entry, entries
+from kgstore.store.catalog import CatalogEntry, entries
 from kgstore.store.database import attach, log_of, private_connection, seal
 from kgstore.store.quoting import identifier
 from kgstore.store.schema import metadata
@@ -56,7 +56,7 @@ def _carry_columns(connection: duckdb.DuckDBPyConnection) -> None:
             )
 
 
-def _drop(connection: duckdb.DuckDBPyConnection, database: str, doomed: list[Entry]) -> None:
+def _drop(connection: duckdb.DuckDBPyConnection, database: str, doomed: list[CatalogEntry]) -> None:
     for entry in doomed:
         connection.execute(
             f"DROP {entry.kind} {database}.{identifier(entry.schema)}.{identifier(entry.name)}"
@@ -73,7 +73,7 @@ def _copied(connection: duckdb.DuckDBPyConnection, source: str, target: str) -> 
     return None
 
 
-def _own(connection: duckdb.DuckDBPyConnection, database: str) -> list[Entry]:
+def _own(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
     """What kgstore put there."""
     tables = {*metadata.tables, "kg_version"}
     installed = views.installed(connection, database)

@@ -21,7 +21,7 @@ _ENTRIES = """
 """
 
 
-class Entry(NamedTuple):
+class CatalogEntry(NamedTuple):
     kind: str
     schema: str
     name: str
@@ -33,5 +33,5 @@ class Entry(NamedTuple):
         return "TABLE" if self.kind == "VIEW" else self.kind, self.schema.lower(), self.name.lower()
 
 
-def entries(connection: duckdb.DuckDBPyConnection, database: str) -> list[Entry]:
-    return [Entry(*row[:4]) for row in connection.execute(_ENTRIES, [database]).fetchall()]
+def entries(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
+    return [CatalogEntry(*row[:4]) for row in connection.execute(_ENTRIES, [database]).fetchall()]

@@ -53,7 +53,7 @@ def draft_of(store: Path) -> Iterator[Path]:
 
     discard()
     try:
-        with scratch_for_duckdb(store.parent) if "?" in str(store.parent) else nullcontext() as elsewhere:
+        with scratch_for_duckdb(store.parent) if "?" in str(store) else nullcontext() as elsewhere:
             yield elsewhere / "draft" if elsewhere else draft
     finally:
         discard()

@@ -152,5 +152,5 @@ def test_a_mistake_is_explained_and_writes_nothing(run, tmp_path, arguments, mes
 
 
 def test_the_store_is_never_overwritten(kg):
-    with pytest.raises(kgstore.UsageError, match="the store itself"):
+    with pytest.raises(kgstore.UsageError, match="is a store"):
         kg.export(kg.path, "probase")

@@ -99,8 +99,9 @@ def test_a_ctrl_c_that_a_library_swallows_still_stops_it(build, store, monkeypat
     assert store.read_bytes() == build.first.read_bytes()
 
 
-def test_a_question_mark_in_the_folder(build, tmp_path):
-    with kgstore.open(build(tmp_path / "what?" / "s.duckdb").store) as kg:
+@pytest.mark.parametrize("name", ["what?/s.duckdb", "what?.duckdb"])
+def test_a_question_mark_in_the_path(build, tmp_path, name):
+    with kgstore.open(build(tmp_path / name).store) as kg:
         assert kg.concepts("fig")[0].name == "fruit"
 
 

@@ -12,7 +12,7 @@ from kgstore.store.schema import metadata
 
 
 def test_the_migrations_create_the_declared_schema(tmp_path):
-    path = tmp_path / "it's a 100% ?store.duckdb"
+    path = tmp_path / "it's a 100% store.duckdb"
     migrate.upgrade(path)
     with migrate.alembic_config(path) as config:
         command.check(config)

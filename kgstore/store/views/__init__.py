@@ -15,7 +15,7 @@ from kgstore.io.notes import warn
 from kgstore.linalg import Floats, common_direction, matrix_of, unit
 from kgstore.paths import word_list
 from kgstore.store import constants
-from kgstore.store.catalog import Entry, entries
+from kgstore.store.catalog import CatalogEntry, entries
 from kgstore.store.quoting import identifier, literal
 from kgstore.text.tokens import FUNCTION_WORDS
 
@@ -101,7 +101,7 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
     return templates
 
 
-def _definitions(templates: jinja2.Environment) -> Iterator[tuple[Entry, list[str]]]:
+def _definitions(templates: jinja2.Environment) -> Iterator[tuple[CatalogEntry, list[str]]]:
     """Each view and macro, with its definition and then its comments, which replacing it erases."""
     for file in ("views.sql", *sorted(f"macros/{file.name}" for file in _FOLDER.glob("macros/*.sql"))):
         for found in _DEFINITION.finditer(templates.get_template(file).render()):
@@ -110,14 +110,14 @@ def _definitions(templates: jinja2.Environment) -> Iterator[tuple[Entry, list[st
             statements = [sql, f"COMMENT ON {kind} {name} IS {literal(found['comment'])}"]
             for column, comment in _COLUMN.findall(sql) if kind == "VIEW" else ():
                 statements.append(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
-            yield Entry(kind, "main", found["name"], found["comment"]), statements
+            yield CatalogEntry(kind, "main", found["name"], found["comment"]), statements
 
 
-def _mark(entry: Entry) -> str:
+def _mark(entry: CatalogEntry) -> str:
     return f"{zlib.crc32(f'{entry.name} {entry.comment}'.encode()):08x}"
 
 
-def installed(connection: duckdb.DuckDBPyConnection, database: str) -> list[Entry]:
+def installed(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
     """The views and macros that are ours. One that an analyst has replaced has lost our comment."""
     marks = connection.execute(
         f"SELECT value FROM {identifier(database)}.kg_meta WHERE key = '{_MARKS}'"
