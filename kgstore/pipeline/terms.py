@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.idle_rules import report_idle_rules
 from kgstore.pipeline.stage import Counts, Job, Stage
 
 
@@ -65,14 +66,14 @@ def run(job: Job) -> Counts:
             LEFT JOIN base.kg_term old USING (term)
             """
         )
-        for typed, target in sql.execute(
-            "SELECT typed, target_key FROM user_alias WHERE target NOT IN (SELECT term FROM term) ORDER BY ALL"
-        ).fetchall():
-            job.warn(f"The alias {typed!r} has no effect: the store does not know {target!r}.")
-        return {
+        counts = {
             "terms": job.write(sql, "kg_term", "SELECT term, display, count FROM term"),
             "forms": job.write(sql, "kg_form", _FORMS),
         }
+        report_idle_rules(job, sql)
+        return counts
 
 
-STAGE = Stage("terms", run, needs=("identify", "link", "senses"), settings=SETTINGS)
+STAGE = Stage(
+    "terms", run, needs=("corrections", "networks", "identify", "link", "isa", "senses"), settings=SETTINGS
+)

@@ -48,6 +48,8 @@ def statements(parse, marked):
         ("In countries such as Spain, people eat late.", "country", "spain"),
         ("They eat vegetables such as carrots but not onions.", "vegetable", "carrot"),
         ("He met musicians including the French composer Berlioz.", "musician", "berlioz"),
+        ("Diseases such as foot and mouth disease harm the herd.", "disease", "foot and mouth disease"),
+        ("It causes diseases such as cancer and [heart disease].", "disease", "heart disease"),
         ("We read people such as Plato.", "person", "plato"),
         ("The prize went to Ada Okafor, a Nigerian chemist.", "nigerian chemist", "ada okafor"),
     ],

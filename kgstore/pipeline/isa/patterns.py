@@ -22,6 +22,7 @@ from kgstore.pipeline.isa.phrases import (
 )
 from kgstore.pipeline.isa.words import KIND, SERIAL, SERIALISED, is_role
 from kgstore.syntax import Parse
+from kgstore.text.tokens import normalize
 
 _ARTICLES = ("a", "an", "the")
 _JOINERS = ("and", "or")
@@ -117,6 +118,30 @@ def _stands_alone(parse: Parse, item: Phrase) -> bool:
     return parse.deps[item.last] not in _MODIFIERS or parse.pos[item.last] == "PROPN"
 
 
+def _joined_modifiers(sentence: Sentence, items: list[Phrase]) -> list[Phrase]:
+    """`foot and mouth disease` is one item, since `foot` modifies the noun that ends the next.
+
+    The parser says the same of `cancer and heart disease`, so a known term is left as it is.
+    """
+    parse = sentence.parse
+    joined: list[Phrase] = []
+    for item in items:
+        before = joined[-1] if joined else None
+        if (
+            before
+            and before.first == before.last == item.first - 2
+            and word_at(parse, before.last + 1) == "and"
+            and parse.deps[before.last] in _MODIFIERS
+            and parse.heads[before.last] == item.last
+            and parse.pos[before.last] != "PROPN"
+            and not sentence.knows(item)
+        ):
+            term = f"{normalize(parse.words[before.last])} and {item.term}" if item.term else ""
+            item = Phrase(joined.pop().first, item.last, term)
+        joined.append(item)
+    return joined
+
+
 def _list_after(sentence: Sentence, start: int) -> list[Phrase]:
     """The items of `A, B (b) and C`."""
     parse = sentence.parse
@@ -142,7 +167,7 @@ def _list_after(sentence: Sentence, start: int) -> list[Phrase]:
     if not closed:
         # Without its "and", a comma may as well set off a place: "cities such as Austin, Texas".
         items = items[:1] + [item for item in items[1:] if parse.deps[item.last] == "conj"]
-    return [item for item in items if _stands_alone(parse, item)]
+    return [item for item in _joined_modifiers(sentence, items) if _stands_alone(parse, item)]
 
 
 def _list_before(sentence: Sentence, last: int) -> list[Phrase]:

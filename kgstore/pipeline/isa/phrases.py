@@ -152,6 +152,10 @@ class Sentence:
         known = [Phrase(span[0], span[-1], mention.term, mention.entity) for span, mention in spans if span]
         self._by_token = {token: phrase for phrase in known for token in range(phrase.first, phrase.last + 1)}
 
+    def knows(self, phrase: Phrase) -> bool:
+        known = self._by_token.get(phrase.last)
+        return known is not None and known.first <= phrase.first
+
     def starting_at(self, first: int) -> Phrase | None:
         """The noun phrase that begins here, after any article."""
         parse = self.parse
