@@ -103,6 +103,8 @@ def read_queries(
     ) as table:
         query, count = _columns(table, query_column, count_column)
         table.report({"queries": [query], "counts": [count]})
+        if not table.sample(1):
+            warn(f"{table.name} holds no query.")
         count_of = count_reader(table, count)
         placeholders: set[str] = set()
         for row in table:

@@ -210,3 +210,12 @@ def test_a_row_number_beyond_excel(tmp_path):
             new.writestr(name, old.read(name).replace(b'<row r="2"', b'<row r="4000000000"'))
     with pytest.raises(LimitError, match="beyond Excel's limit"):
         texts(tmp_path / "b.xlsx")
+
+
+def test_a_row_of_groups_above_the_header(write):
+    assert list(read_queries(write("q.csv", "Details,Values\nquery,count\ntent,2\n"))) == [("tent", 2)]
+
+
+def test_an_empty_log_is_a_warning(write):
+    with pytest.warns(KGStoreWarning, match="holds no query"):
+        assert not list(read_queries(write("q.csv", "query,count\n")))

@@ -26,6 +26,7 @@ def test_wrapped_tickets_are_the_plain_ones(name):
     [
         ("<p>One</p><p>tw<b>o</b>&nbsp;&amp; three<br>four", "One\n\ntwo & three\nfour"),
         ("Jam\n<div dir=ltr>It sticks</div>", "Jam\n\nIt sticks"),
+        ("\x1b[32mfailed\x1b[0m", "failed"),
         ("It sticks<div>badly</div>", "It sticks\nbadly"),
         ("Fine.<br /><br />But slow.", "Fine.\n\nBut slow."),
         ("<div>if a < b and List<String> fails</div>", "if a < b and List<String> fails"),

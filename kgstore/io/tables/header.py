@@ -54,12 +54,16 @@ def named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
         notes = sum(bool(filled_cells(row)) for row in rows[:index])
         is_clear = wanted.header or hits >= min(filled, 2)
         set_apart = index > 0 and not filled_cells(rows[index - 1]) and is_clear and notes <= 2 * filled
+        # Or one row that names groups of its columns.
+        is_grouped = (
+            notes == 1 and hits >= 2 and not any(is_number(cell) for row in rows[:index] for cell in row)
+        )
         # `name, surname, 12` is a row of data that happens to hold an expected word.
         is_data = hits == 1 and not wanted.header and any(map(is_number, cells))
         if (
             hits
             and not is_data
-            and (above < filled or (set_apart and not best))
+            and (above < filled or ((set_apart or is_grouped) and not best))
             and (not best or hits > best[0])
         ):
             best = hits, index

@@ -13,6 +13,7 @@ _ADDRESS = re.compile(
     r"|<?(?<![\w.+-])[\w.+-]++@(?:[\w-]++\.)+[A-Za-z]{2,}\b>?|\[(?:cid|image):[^\]\n]{0,200}\]"
     r"|\bpic\.twitter\.com/\w+"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 _ENCODED = re.compile(
     r"\n(?:M[ -`]{60}|(?=[^\n]*\d|[^\n]{76}\r?$)[A-Za-z0-9+/]{60,}+=*)(?=\r?$)", re.MULTILINE
 )
@@ -29,6 +30,7 @@ def _is_plain(text: str) -> bool:
         "<" in text
         or "&" in text
         or "@" in text
+        or "\x1b" in text
         or ("/" in text and ("://" in text or ".com/" in text))
         or (":" in text and ("wrote:" in text or "[cid:" in text or "[image:" in text))
         or ("\n" in text and (text[0] == ">" or mail.CUE.search(text) is not None))
@@ -38,6 +40,8 @@ def _is_plain(text: str) -> bool:
 
 
 def _without_markup(message: Message) -> Message:
+    if "\x1b" in message.text:  # pasted from a terminal
+        message = message.edited(Edit(*found.span()) for found in _COLOUR.finditer(message.text))
     was_html = "<" in message.text and is_html(message.text)
     if was_html:
         message = message.edited(tag_edits(message.text))
