@@ -9,7 +9,7 @@ cd "$folder"
 unset PYTHONPATH KGSTORE_PATH
 
 uv venv --quiet --python "${PYTHON:-python3}" venv
-. venv/bin/activate
+export VIRTUAL_ENV="$folder/venv" PATH="$folder/venv/bin:$PATH"
 uv pip install --quiet --resolution lowest-direct --extra rdf --extra sklearn --requirements "$root/pyproject.toml"
 uv pip install --quiet --no-deps "$root"
 

@@ -219,3 +219,25 @@ def test_a_row_of_groups_above_the_header(write):
 def test_an_empty_log_is_a_warning(write):
     with pytest.warns(KGStoreWarning, match="holds no query"):
         assert not list(read_queries(write("q.csv", "query,count\n")))
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Id,Day,Mood,Why\n,,Response,Open-Ended Response\n",
+        "Q1,Q2,Q3,Q4\nWho?,When?,How?,Why?\n",
+        "Id,Day,Mood,Why\n" * 2,
+    ],
+)
+def test_a_survey_s_second_header_row(write, above):
+    rows = "".join(f"{number},2025-01-0{number},Bad,{text}\n" for number, text in enumerate(TICKETS, 1))
+    with pytest.warns(KGStoreWarning, match="line 2 is"):
+        assert texts(write("t.csv", above + rows)) == TICKETS
+
+
+def test_one_record_with_parts_that_repeat(write):
+    comments = "<comments><comment id='1'>x</comment><comment id='2'>y</comment></comments>"
+    feed = (
+        f"<rss><channel><item><title>a</title><description>b</description>{comments}</item></channel></rss>"
+    )
+    assert texts(write("t.xml", feed)) == ["a\nb"]

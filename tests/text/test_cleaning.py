@@ -57,6 +57,7 @@ def test_wrapped_tickets_are_the_plain_ones(name):
             "It jams.\n______________",
         ),
         ("See file.\n" + "QUJD" * 19 + "\nM" + "%" * 60, "See file."),
+        (f"It jams.\n{NOTICE.upper()}", "It jams."),
         (f"It jams. {NOTICE}", "It jams."),
         (f"It jams.\n\n{NOTICE}\n\nPS the lid is off", "It jams.\n\n\n\nPS the lid is off"),
     ],

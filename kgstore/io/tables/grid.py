@@ -39,7 +39,7 @@ def grid_table(name: str, format: str, grid: Grid, wanted: Wanted, empty: object
         columns = tuple(names[: max(extent_of(names), widest)])
     width = len(columns)
     totals, keys = Totals(rows, wanted), list(map(header_key, columns))
-    last = columns[-1].strip() if top is not None and width > 1 else None
+    last = columns[-1].strip() if top is not None and (width > 1 or wanted.prose) else None
 
     def aside(line: int, cells: Cells) -> str | None:
         if line <= data_start:

@@ -121,13 +121,14 @@ def subheaders(header: Cells, rest: Sequence[Cells]) -> int:
     has_gaps = filled_cells(header) < len(header)  # a question that spans the columns of its options
 
     def describes(cells: Cells) -> bool:
-        texts = [cell_text(cells[column]) if column < len(cells) else "" for column in shapes]
-        if len(shapes) < 2 or any(
-            _shape(text) == shape for text, shape in zip(texts, shapes.values(), strict=True)
-        ):
+        texts = {column: cell_text(cells[column]) if column < len(cells) else "" for column in shapes}
+        if not shapes or any(_shape(texts[column]) == shape for column, shape in shapes.items()):
             return False
-        return (all(texts) and len(set(texts)) > 1) or (
-            has_gaps and not any(texts) and filled_cells(cells) > 1
+        if all(texts.values()):  # but data may say `n/a`
+            return len(set(texts.values())) > 1 or any(len(text.split()) > 3 for text in texts.values())
+        is_terse = all(len(cell_text(cell).split()) <= 3 for cell in cells)
+        return (
+            len(shapes) > 1 and not any(texts.values()) and filled_cells(cells) > 1 and (has_gaps or is_terse)
         )
 
     return len(list(takewhile(describes, rest[:_SUBHEADER_ROWS])))
@@ -199,6 +200,12 @@ def _unlike_the_rest(first: Cells, rest: Sequence[Cells], wanted: Wanted) -> boo
         if cell_text(name) and all(map(is_number, below)):
             return True
         words = statistics.median(len(text.split()) for text in below)
+        if (
+            len(first) > 1 < len(below)
+            and all(text[-1] in ".!?" for text in below)
+            and cell_text(name)[-1:].isalpha()
+        ):
+            return True
         # A column of a few values, such as a status, none of which is the name.
         if (
             len(first) > 1

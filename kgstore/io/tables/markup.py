@@ -170,9 +170,11 @@ def _record_place(source: Source, wanted: Wanted) -> tuple[str, int]:
         if seen > 100 * SAMPLE:
             break
     repeated = [place for place in counts if counts[place] > 1]
-    for places in ([place for place in repeated if hits[place]], [place for place in hits if hits[place]]):
-        if places:  # a feed's channel has a title too, and so may one of a record's own parts
-            return max(places, key=lambda p: (-p[1], counts[p]) if counts[p] > 1 else (hits[p], p[1]))
+    # A feed's channel has a title too, and a lone record may have comments with ids.
+    best = max(counts, key=lambda place: (hits[place], place[1]))
+    likely = [p for p in repeated if hits[p] and (hits[p] >= min(hits[best], 2) or p[1] <= best[1] + 1)]
+    if hits[best]:
+        return min(likely, key=lambda place: (place[1], -counts[place]), default=best)
     if places := [place for place in repeated if place in fielded] or repeated:
         return min(places, key=lambda place: (place[1], -counts[place]))
     raise InputError(f"{source.name} is XML, and has no element that repeats as rows do. Save it as CSV.")

@@ -11,6 +11,7 @@ from kgstore.io.tables.table import Row, Table
 BODY_HEADERS = (
     *("text", "body", "content", "contents", "message", "description", "comment", "comments", "review"),
     *("abstract", "question", "query", "sentence", "document", "tweet", "post", "feedback", "utterance"),
+    *("complaint", "narrative", "verbatim"),
 )
 SUBJECT_HEADERS = ("subject", "title", "headline", "summary", "short description")
 

@@ -24,6 +24,10 @@ _RUN_ON_HISTORY = re.compile(
 _BLOCK_TEXTS, _BLOCK_CHARACTERS = 1000, 5_000_000  # the texts among which footers are looked for
 
 
+def _may_have_notice(text: str) -> bool:
+    return "onfidential" in text or "addressee" in text or "CONFIDENTIAL" in text
+
+
 def _is_plain(text: str) -> bool:
     """Searches for one character are many times quicker than a pattern."""
     return not (
@@ -35,7 +39,7 @@ def _is_plain(text: str) -> bool:
         or (":" in text and ("wrote:" in text or "[cid:" in text or "[image:" in text))
         or ("\n" in text and (text[0] == ">" or mail.CUE.search(text) is not None))
         or "www." in text
-        or (len(text) > 40 and ("onfidential" in text or "Original Message" in text))
+        or (len(text) > 40 and (_may_have_notice(text) or "Original Message" in text))
     )
 
 
@@ -61,7 +65,7 @@ def _without_mail(message: Message) -> Message:
         is_one_line = "\n" not in text[found.start() :].rstrip()
         if is_one_line and mail.says_something(text[: found.start()]):
             message = message.edited([Edit(found.start(), len(text))])
-    if "onfidential" in text:
+    if _may_have_notice(text):
         message = message.edited(notice_edits(message.text))
     if "\n" in text:
         if has_history or text[0] == ">" or mail.CUE.search(text):
