@@ -18,7 +18,7 @@ from benchmarks.fit_segmentation import Array, Example, fit, tuning_patterns
 from kgstore.evaluation.understanding import generate
 from kgstore.evaluation.understanding.senses import title_map
 from kgstore.query.understand.inventory import Candidate, Inventory
-from kgstore.query.understand.lattice import Lattice, lattice_of, occurrences
+from kgstore.query.understand.lattice import Lattice, lattice_of, occurrences, passage_of
 from kgstore.query.understand.methods import MODELS, SETTINGS, SenseModel
 from kgstore.query.understand.scoring import SenseScorer
 from kgstore.query.understand.search import best_paths
@@ -84,7 +84,7 @@ def cases(kg: kgstore.Store, data: Path) -> Iterator[Case]:
     for source, text, term, is_right in _labelled(kg, data):
         tokens = tokenize(text)[: SETTINGS.window]
         if fixed := occurrences([token.word for token in tokens], normalize(term))[:1]:
-            lattice = lattice_of(inventory, text, tokens, fixed=fixed)
+            lattice = lattice_of(inventory, passage_of(inventory, text, tokens), fixed=fixed)
             span = [extent[:2] for extent in lattice.extents].index(fixed[0])
             _, _, low, high = lattice.extents[span]
             right = np.array([is_right(inventory.candidate(row)) for row in lattice.candidates[low:high]])

@@ -28,21 +28,23 @@ def webis_queries(data: Path) -> list[str]:
     return list(read_segmentations(data / "eval" / "understanding" / "webis_qsec10.tsv"))
 
 
-def ratios(kg: Store, data: Path) -> Iterator[Figure]:
+def speed_beside_spacy(kg: Store, name: str, queries: Sequence[str]) -> Iterator[Figure]:
     """Neither keeps answers between calls. A first pass brings the store's arrays and spaCy's model into memory."""
     import spacy
 
     nlp = spacy.load(resources.spacy_pipeline())
-    queries = webis_queries(data)
     seconds(kg.understand, queries)
     seconds(nlp, queries[:_BLOCK])
     blocks = [queries[start : start + _BLOCK] for start in range(0, len(queries), _BLOCK)]
     timed = [(seconds(kg.understand, block), seconds(nlp, block)) for block in blocks]
     ours, theirs = (np.concatenate(times) for times in zip(*timed, strict=True))
-    name = "understand, Webis queries"
     yield Figure(name, "kgstore", "mean ms", float(ours.mean() * 1000))
     yield Figure(name, "kgstore", "p99 ms", float(np.quantile(ours, 0.99) * 1000))
     yield Figure(name, "en_core_web_sm", "mean ms", float(theirs.mean() * 1000))
     yield Figure(name, "en_core_web_sm", "times faster", float(theirs.sum() / ours.sum()), target=10)
     tail = float(np.median(theirs) / np.quantile(ours, 0.99))
     yield Figure(name, "en_core_web_sm", "its median over our p99", tail, target=1)
+
+
+def ratios(kg: Store, data: Path) -> Iterator[Figure]:
+    return speed_beside_spacy(kg, "understand, Webis queries", webis_queries(data))

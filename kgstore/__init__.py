@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from kgstore.query.labels import Label as Label
     from kgstore.query.sentences.coref import Coreference as Coreference
     from kgstore.query.sentences.triples import Triple as Triple
+    from kgstore.query.shop.quantities import Quantity as Quantity
     from kgstore.query.taxonomy.concepts import Concept as Concept
     from kgstore.query.taxonomy.evidence import Evidence as Evidence
     from kgstore.query.taxonomy.grading import IsA as IsA
@@ -56,6 +57,7 @@ _HOMES = {
     "query.sentences.coref": ("Coreference",),
     "query.understand.interpretation": ("Clue", "Interpretation", "Segment"),
     "query.sentences.triples": ("Triple",),
+    "query.shop.quantities": ("Quantity",),
     "results": ("Prediction", "Scored"),
     "sources.catalogue": ("CatalogueColumns",),
 }

@@ -315,9 +315,11 @@ class Store:
     ) -> Interpretation | list[Interpretation] | Iterator[Interpretation]:
         """Split a short text into segments, and give each its concept, its entity and its alternatives.
 
+        The interpretation also has the text's head and, in a store with a catalogue, its categories.
+
         `method` is `combined` (counts, verbs, prepositions and vectors), one of the thesis's models
         (`concept`, `cooccurrence`, `independent`), or `frequent`, which ignores the context. `mend` corrects
-        a one-letter typo in a known name, and `explain` fills in each segment's evidence.
+        typos, and `explain` fills in each segment's evidence.
 
         A text without words has no segments. One of over 10,000 characters raises `LimitError`.
 
@@ -497,7 +499,7 @@ class Store:
 
         Args:
             format: `table` (Parquet, CSV and the others, by the extension), `graphml`, `skos`, `probase`,
-                `word2vec` or `wikipedia2vec`. Default: what the extension says.
+                `word2vec`, `wikipedia2vec` or `synonyms` (for Solr). Default: what the extension says.
             view: For a table, the view to write. Default: `isa`.
             model: For vectors, the model to write. Default: `crx`.
         """

@@ -43,7 +43,9 @@ RankOption = Annotated[ContextRank, typer.Option("--by", "--rank", help="What to
 TextArgument = Annotated[str, typer.Argument(help="The text, or - for stdin.", show_default=False)]
 
 _JSON = (Format.json, Format.jsonl)
-_SPARSE = ("id", "corrected", "evidence")  # columns that show only where some row has them
+# Columns that show only where some row has them.
+_SPARSE = ("id", "corrected", "evidence", "value", "role", "categories")
+_SUMMARY = ("head", "category", "category_score", "corrected")
 
 
 def _flat(segment: "Segment") -> dict[str, Any]:
@@ -59,6 +61,7 @@ def _flat(segment: "Segment") -> dict[str, Any]:
         ],
         "corrected": segment.corrected,
         "evidence": [f"{clue.text} ({clue.source}) {clue.weight:+.1f}" for clue in segment.evidence],
+        "value": segment.value or (str(segment.quantity) if segment.quantity else None),
     }
 
 
@@ -74,35 +77,51 @@ def _emit_segments(segments: Sequence["Segment"], format: Format | None) -> None
         _emit_flat([{"start": each.start, "end": each.end, **_flat(each)} for each in segments], format)
 
 
+def _rows(reading: "Interpretation") -> Iterator[dict[str, Any]]:
+    """The categories stand beside the head, or else beside the first segment."""
+    categories = [f"{each.name} {each.score:.2f}" for each in reading.categories[:3]]
+    for segment in reading.segments:
+        yield _flat(segment) | {
+            "role": "head" if segment == reading.head else "negated" if segment.negated else None,
+            "categories": categories if segment == (reading.head or reading.segments[0]) else [],
+        }
+
+
 def _emit_readings(text: str, readings: Sequence["Interpretation"], format: Format | None) -> None:
     if format in _JSON:
-        return emit(
-            [{"text": text, "score": each.score, "segments": each.segments} for each in readings], format
-        )
+        return emit([{"text": text, "score": each.score, **json_ready(each)} for each in readings], format)
     rows = [
-        ({"reading": number, "score": reading.score} if len(readings) > 1 else {}) | _flat(segment)
+        ({"reading": number, "score": reading.score} if len(readings) > 1 else {}) | row
         for number, reading in enumerate(readings, 1)
-        for segment in reading.segments
+        for row in _rows(reading)
     ]
     _emit_flat(rows, format)
+
+
+def _record(reading: "Interpretation", as_text: bool) -> Record:
+    """A file holds the segments as JSON text."""
+    segments, best = reading.segments, next(iter(reading.categories), None)
+    return {
+        "reading": str(reading),
+        "score": reading.score,
+        "segments": json.dumps(json_ready(segments), ensure_ascii=False) if as_text else segments,
+        "head": reading.head and reading.head.text,
+        "category": best and best.name,
+        "category_score": best and best.score,
+        "corrected": reading.corrected,
+    }
 
 
 def _records(
     read: "Callable[[str], list[Interpretation]]", as_text: bool, items: Iterator[Item]
 ) -> Iterator[list[Record]]:
-    """A record for each reading. A file holds the segments as JSON text."""
-
-    def record(reading: str | None, score: float | None, segments: Any) -> Record:
-        if as_text:
-            segments = json.dumps(json_ready(segments or ()), ensure_ascii=False)
-        return {"reading": reading, "score": score, "segments": segments}
-
+    """A record for each reading."""
     for item in items:
         try:
-            yield [record(str(each), each.score, each.segments) for each in read(item.text)]
+            yield [_record(each, as_text) for each in read(item.text)]
         except LimitError as error:
             note(f"Warning: {item.where} has no reading. {error}")
-            yield [record(None, None, None)]
+            yield [dict.fromkeys(("reading", "score", *_SUMMARY)) | {"segments": "[]" if as_text else None}]
 
 
 @app.command()
@@ -114,14 +133,16 @@ def understand(
     encoding: EncodingOption = None,
     top: Annotated[int, typer.Option("--top", "-n", min=1, help="How many readings of each text.")] = 1,
     method: MethodOption = "combined",
-    mend: Annotated[bool, typer.Option("--mend", help="Correct a one-letter typo in a known name.")] = False,
+    mend: Annotated[
+        bool, typer.Option("--mend", help="Correct typos, and space words as the shop does.")
+    ] = False,
     explain: ExplainOption = False,
     html: Annotated[Path | None, typer.Option(help="Also write the typed segments as a page.")] = None,
     clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """Split short texts into segments, and give each its concept and entity.
+    """Split short texts into typed segments, and find each one's head and catalogue categories.
 
     One typed text gives a row for each segment, and several give a row for each text.
     """
@@ -135,9 +156,13 @@ def understand(
         if text and len(text) == 1 and text != ["-"] and not output:
             _emit_readings(text[0], read(text[0]), format)
         elif output:
-            batch.annotate(partial(_records, read, True), ["reading", "score", "segments"], output, format)
+            batch.annotate(
+                partial(_records, read, True), ["reading", "score", "segments", *_SUMMARY], output, format
+            )
         else:
-            batch.annotate(partial(_records, read, False), ["reading", "score"], None, format, ["segments"])
+            batch.annotate(
+                partial(_records, read, False), ["reading", "score", *_SUMMARY], None, format, ["segments"]
+            )
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import get_args
 
 from kgstore.choices import ExportFormat
 from kgstore.errors import UsageError, check_choice
-from kgstore.export import networks, vectors
+from kgstore.export import networks, synonyms, vectors
 from kgstore.io.streams import plain_name
 from kgstore.io.tables.writer import FORMATS, write_batches
 from kgstore.store.database import Database
@@ -21,6 +21,7 @@ _NETWORKS = {
     "graphml": networks.write_graphml,
     "skos": networks.write_skos,
     "probase": networks.write_probase,
+    "synonyms": synonyms.write_synonyms,
 }
 _BATCH = 16_384
 

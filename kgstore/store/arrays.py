@@ -32,7 +32,7 @@ class Strings:
         return len(self._offsets) - 1
 
     def __getitem__(self, row: int | np.integer[Any]) -> str:
-        return self._text[self._offsets[row] : self._offsets[row + 1]].decode()
+        return self._text[self._offsets.item(row) : self._offsets.item(row + 1)].decode()
 
     def __iter__(self) -> Iterator[str]:
         return (self[row] for row in range(len(self)))
@@ -57,7 +57,7 @@ class Index:
             slot = self.trie.get(key)
         except UnicodeEncodeError:  # a lone surrogate, which no key holds
             return -1
-        return -1 if slot is None else int(self._values[slot])
+        return -1 if slot is None else int(self._values.item(slot))
 
     def many(self, keys: Sequence[str]) -> Ints:
         return np.fromiter(map(self.get, keys), np.int64, len(keys))

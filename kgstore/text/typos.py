@@ -2,6 +2,8 @@
 
 from string import ascii_lowercase
 
+KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+
 
 def one_edit_away(word: str, letters: str = ascii_lowercase) -> set[str]:
     """Everything that differs from a word by one missing, extra, wrong or swapped letter."""

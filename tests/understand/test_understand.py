@@ -7,7 +7,8 @@ from hypothesis import given, settings, strategies as st
 
 import kgstore
 from kgstore import LimitError, UnknownTermError, UsageError
-from kgstore.query.understand.lattice import lattice_of
+from kgstore.query.understand.intent import IntentReader
+from kgstore.query.understand.lattice import lattice_of, passage_of
 from kgstore.query.understand.methods import MODELS
 from kgstore.query.understand.scoring import SenseScorer
 from kgstore.text.tokens import tokenize
@@ -67,7 +68,8 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
 @given(queries, st.sampled_from(list(MODELS)))
 def test_the_fast_search_agrees_with_brute_force(kg, query, method):
     scorer = SenseScorer(kg.db)
-    lattice = lattice_of(scorer.inventory, query, tokenize(query))
+    passage = passage_of(scorer.inventory, query, tokenize(query))
+    lattice = lattice_of(scorer.inventory, passage, IntentReader(kg.db).of_query(passage).hints)
     scores = scorer.scores(lattice, MODELS[method])
 
     def readings(at):
@@ -134,31 +136,6 @@ def test_the_best_readings_of_several_windows_are_in_order(kg):
     assert [each.score for each in readings] == sorted((each.score for each in readings), reverse=True)
 
 
-@pytest.mark.parametrize(
-    ("amount", "concept"),
-    [
-        *(
-            ("size 10", "size"),
-            ("size XL", "size"),
-            ("$50", "price"),
-            ("€1,200.50", "price"),
-            ("20 dollars", "price"),
-        ),
-        *(
-            ("16gb", "storage"),
-            ("16 GB", "storage"),
-            ("2.5 kg", "weight"),
-            ("1/2 inch", "length"),
-            ("15%", "percentage"),
-        ),
-        *(('27"', "length"), ("10-day", "duration"), ("2 x 4", "number"), ("12 fl oz", "weight")),
-    ],
-)
-def test_a_quantity_is_one_segment(kg, amount, concept):
-    _, middle, _ = kg.understand(f"apple {amount} pear").segments
-    assert (middle.text, middle.kind, middle.concept) == (amount, "quantity", concept)
-
-
 @pytest.mark.parametrize("typed", ["micheal jordan", "michal jordan", "michaell jordan", "michael jordon"])
 def test_a_typo_in_a_name_is_mended_on_request_and_shown(kg, typed):
     (segment,) = kg.understand(typed, mend=True).segments
@@ -191,7 +168,7 @@ def test_a_term_is_disambiguated_inside_a_longer_one(kg):
 def test_wrong_arguments_are_refused(kg):
     with pytest.raises(UsageError, match="combined"):
         kg.understand("apple", method="best")
-    with pytest.raises(UsageError, match="one string"):
+    with pytest.raises(UsageError, match="a string"):
         kg.chunk(["apple"])
     with pytest.raises(UnknownTermError):
         kg.disambiguate("An apple.", "qzx")

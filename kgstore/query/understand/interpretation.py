@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from kgstore.query.shop.quantities import Quantity
 from kgstore.results import Scored
 
-Kind = Literal["term", "compound", "quantity", "verb", "modifier", "function", "unknown"]
+Kind = Literal["term", "compound", "quantity", "attribute", "verb", "modifier", "function", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,12 @@ class Segment:
     """What was read instead of `text`, if a typo was mended."""
     evidence: tuple[Clue, ...] = ()
     """Why it has this sense, the strongest reason first, if that was asked for."""
+    quantity: Quantity | None = None
+    """Its number or range, and unit."""
+    value: str | None = None
+    """For a facet or an attribute, the value to filter `concept` by, as the catalogue spells it if it has it."""
+    negated: bool = False
+    """Whether it is what the query does not want, as `arms` in `chair without arms`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,12 @@ class Interpretation:
 
     segments: tuple[Segment, ...]
     score: float
+    head: Segment | None = None
+    """The segment that names what is wanted."""
+    categories: tuple[Scored, ...] = ()
+    """The catalogue's categories, the likeliest first, with their probabilities. Empty if it has no such thing."""
+    corrected: str | None = None
+    """The whole text as it was read, if a typo was mended."""
 
     def __str__(self) -> str:
         return " | ".join(f"{s.text} [{s.concept}]" if s.concept else s.text for s in self.segments)

@@ -2,7 +2,7 @@
 
 import heapq
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from kgstore.choices import UnderstandMethod
@@ -10,18 +10,26 @@ from kgstore.errors import KGStoreWarning, LimitError, UnknownTermError, UsageEr
 from kgstore.io.limits import check_query
 from kgstore.query.entities import Entities
 from kgstore.query.resolve import resolve
+from kgstore.query.shop.facets import Facets
+from kgstore.query.shop.keys import key_of_words
+from kgstore.query.shop.spelling import Speller
+from kgstore.query.shop.vocabulary import Vocabulary
+from kgstore.query.understand.finishing import interpretation_of, with_corrections
+from kgstore.query.understand.intent import IntentReader
 from kgstore.query.understand.interpretation import Interpretation, Segment
 from kgstore.query.understand.inventory import TERM, Inventory
-from kgstore.query.understand.lattice import lattice_of, occurrences, windows
+from kgstore.query.understand.lattice import Lattice, Passage, lattice_of, occurrences, passage_of, windows
 from kgstore.query.understand.methods import SETTINGS, SenseModel, model_of
 from kgstore.query.understand.scoring import SenseScorer
 from kgstore.query.understand.search import best_paths
 from kgstore.query.understand.segments import Detail, segments_of
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.database import Database
 from kgstore.text.sentences import sentence_spans
 from kgstore.text.titles import bare_title
-from kgstore.text.tokens import Token, normalize, tokenize
+from kgstore.text.tokens import normalize, tokenize
 
+Reading = tuple[tuple[Segment, ...], float]
 _NOTHING = Interpretation((), 0.0)
 
 
@@ -37,45 +45,48 @@ class Interpreter:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def _read(
-        self,
-        text: str,
-        tokens: Sequence[Token],
-        model: SenseModel,
-        detail: Detail,
-        top: int = 1,
-        mend: bool = False,
-        fixed: Sequence[tuple[int, int]] = (),
-    ) -> list[Interpretation]:
-        """The best readings of the tokens. Those of a long text are put together from its windows'."""
-        scorer, readings = SenseScorer(self._db), [_NOTHING]
-        inventory = scorer.inventory
+    def _windows(self, text: str, mend: bool = False) -> Iterator[tuple[int, Passage]]:
+        """The pieces of a text that are read one at a time, each with the place of its first word."""
+        inventory, tokens, words = self._db.part(Inventory), tokenize(text), None
+        if mend:
+            speller = Speller(self._db.part(Vocabulary).words, self._db.part(WordVectors))
+            tokens, words = speller.mend(text, tokens)
         for start, stop in windows(inventory, text, tokens):
-            inside = [(first - start, end - start) for first, end in fixed if start <= first and end <= stop]
-            lattice = lattice_of(inventory, text, tokens[start:stop], mend=mend, fixed=inside)
-            scores = scorer.scores(lattice, model)
-            found = [
-                Interpretation(segments_of(inventory, lattice, scores, model, path, detail), path.score)
-                for path in best_paths(
-                    lattice.extents, scores.unary, scores.pair, max(SETTINGS.beam, top), top
-                )
-            ]
-            if start:
-                pairs = ((a, b) for n, a in enumerate(readings, 1) for b in found[: top // n])
-                best = heapq.nlargest(top, pairs, key=lambda pair: pair[0].score + pair[1].score)
-                found = [Interpretation(a.segments + b.segments, a.score + b.score) for a, b in best]
-            readings = found
-        return readings
+            yield start, passage_of(inventory, text, tokens[start:stop], words and words[start:stop])
+
+    def _best(self, lattice: Lattice, model: SenseModel, detail: Detail, top: int = 1) -> list[Reading]:
+        scorer = SenseScorer(self._db)
+        scores = scorer.scores(lattice, model)
+        return [
+            (segments_of(scorer.inventory, lattice, scores, model, path, detail), path.score)
+            for path in best_paths(lattice.extents, scores.unary, scores.pair, max(SETTINGS.beam, top), top)
+        ]
 
     def readings(
         self, text: str, method: UnderstandMethod, *, top: int = 1, mend: bool = False, explain: bool = False
     ) -> list[Interpretation]:
+        """Those of a long text are put together from its windows', and have the first one's head and categories."""
         check_query(text)
         check_positive("top", top)
         if top > SETTINGS.readings:
             raise UsageError(f"top must be {SETTINGS.readings:,} or less, not {top:,}.")
-        detail = Detail(SETTINGS.alternatives, explain)
-        return self._read(text, tokenize(text), model_of(method), detail, top, mend)
+        model, detail = model_of(method), Detail(SETTINGS.alternatives, explain)
+        reader, readings = IntentReader(self._db), [_NOTHING]
+        for start, passage in self._windows(text, mend):
+            intent = reader.of_query(passage)
+            lattice = lattice_of(reader.inventory, passage, intent.hints)
+            found = [
+                interpretation_of(reader.categories, passage, intent, *reading)
+                for reading in self._best(lattice, model, detail, top)
+            ]
+            if start:
+                pairs = ((a, b) for n, a in enumerate(readings, 1) for b in found[: top // n])
+                best = heapq.nlargest(top, pairs, key=lambda pair: pair[0].score + pair[1].score)
+                found = [
+                    replace(a, segments=a.segments + b.segments, score=a.score + b.score) for a, b in best
+                ]
+            readings = found
+        return [with_corrections(text, reading) for reading in readings] if mend else readings
 
     def stream(
         self, texts: Iterable[str], method: UnderstandMethod, *, mend: bool, explain: bool
@@ -93,16 +104,18 @@ class Interpreter:
     ) -> Iterator[Segment]:
         """The segments of a text of any length, a sentence at a time. With `term`, only its occurrences."""
         model, detail = model_of(method), Detail(None, explain)
+        reader = IntentReader(self._db)
         for offset, sentence in sentences(text):
-            tokens = tokenize(sentence)
-            fixed = occurrences([token.word for token in tokens], term) if term else []
-            if term and not fixed:
+            if term and not occurrences([token.word for token in tokenize(sentence)], term):
                 continue
-            wanted = {tokens[end - 1].end for _, end in fixed}
-            for segment in self._read(sentence, tokens, model, detail, fixed=fixed)[0].segments:
-                if not term or segment.end in wanted:
-                    start, end = segment.start + offset, segment.end + offset
-                    yield replace(segment, start=start, end=end) if offset else segment
+            for _, passage in self._windows(sentence):
+                fixed = occurrences(passage.words, term) if term else []
+                wanted = {passage.tokens[end - 1].end for _, end in fixed}
+                lattice = lattice_of(reader.inventory, passage, reader.of_prose(passage), fixed)
+                for segment in self._best(lattice, model, detail)[0][0]:
+                    if not term or segment.end in wanted:
+                        start, end = segment.start + offset, segment.end + offset
+                        yield replace(segment, start=start, end=end) if offset else segment
 
     def disambiguate(
         self, text: str, term: str | None, method: UnderstandMethod, *, explain: bool
@@ -116,7 +129,8 @@ class Interpreter:
             term = subject.term or term
         elif subject.kind == "entity" and subject.entity is not None:
             term = bare_title(self._db.part(Entities).names[subject.entity])
-        if not self._db.part(Inventory).form(normalize(term)).flags & TERM:
+        is_term = self._db.part(Inventory).form(normalize(term)).flags & TERM
+        if not is_term and not self._db.part(Facets).named(key_of_words(normalize(term).split())):
             raise UnknownTermError(
                 term, hint="Leave the term out to see every term that it knows in the text."
             )

@@ -1,6 +1,7 @@
 """Every written form that can be a segment or part of one, and what it can mean."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import duckdb
@@ -8,6 +9,7 @@ import marisa_trie
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore.query.shop.products import CATEGORY
 from kgstore.query.understand import inventory_sql as queries
 from kgstore.query.understand.directions import ROWS
 from kgstore.store.arrays import Folder, Strings
@@ -49,6 +51,7 @@ class Form(NamedTuple):
 
 
 UNKNOWN = Form(0, 1, 0, 0, 0, 0, 0, 0, 0)
+_UNPACKED = 1 << 15
 _UNSEEN_WORD = {"bias": 1.0, "unseen": 1.0, "capitalised": 0.7}
 
 
@@ -84,7 +87,7 @@ def _other_numbers(sql: duckdb.DuckDBPyConnection) -> None:
     )
     _register(sql, "function_word", ["word"], [(word,) for word in FUNCTION_WORDS])
     sql.execute(
-        """CREATE TEMP TABLE plural_form AS
+        f"""CREATE TEMP TABLE plural_form AS
                SELECT *, term IN (SELECT term FROM meaning WHERE own OR NOT proper) AS common
                FROM plurals WHERE form <> term AND form NOT IN (FROM function_word)
                               AND term NOT IN (FROM function_word)
@@ -94,7 +97,8 @@ def _other_numbers(sql: duckdb.DuckDBPyConnection) -> None:
                -- Of several spellings, those that are nouns; all of them if the store knows none.
                SELECT singular, term FROM (
                    SELECT *, string_split(singular, ' ')[-1] IN (SELECT word FROM kg_word WHERE noun > 0) AS is_noun
-                   FROM singulars WHERE term IN (SELECT concept FROM kg_isa))
+                   FROM singulars WHERE term IN (SELECT concept FROM kg_isa UNION SELECT term FROM meaning
+                                                 WHERE starts_with(entity, '{CATEGORY}')))
                QUALIFY is_noun = bool_or(is_noun) OVER (PARTITION BY term)"""
     )
 
@@ -135,20 +139,22 @@ class Inventory(Part):
         self.word_features = folder.array("words")
         self._forms = folder.array("forms")
         self._labels: Strings = folder.strings("labels")
+        # Queries use the same few thousand words again and again, and unpacking a row costs more than finding it.
+        self.candidate = lru_cache(_UNPACKED)(self._candidate)
+        self._form = lru_cache(_UNPACKED)(self._form_at)
+
+    def _form_at(self, slot: int) -> Form:
+        return Form._make(self._forms[slot].tolist())
 
     def starting(self, text: str) -> list[tuple[int, Form]]:
         """The number of words and the form of each known phrase that `text`, which ends in a space, starts with."""
-        forms, make = self._forms, Form._make
-        return [
-            (key.count(" "), make(forms[slot].tolist()))
-            for key, slot in self.trie.iter_prefixes_with_ids(text)
-        ]
+        return [(key.count(" "), self._form(slot)) for key, slot in self.trie.iter_prefixes_with_ids(text)]
 
     def form(self, phrase: str) -> Form:
         slot = self.trie.get(phrase + " ")
-        return UNKNOWN if slot is None else Form._make(self._forms[slot].tolist())
+        return UNKNOWN if slot is None else self._form(slot)
 
-    def candidate(self, row: int) -> Candidate:
+    def _candidate(self, row: int) -> Candidate:
         return Candidate._make(self._labels[row].split(queries.SEPARATOR))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kgstore.query.shop.products import FACET_VALUES
 from kgstore.query.understand.pairs import sql_digest
 from kgstore.text.phrases import MAX_WORDS
 
@@ -71,7 +72,9 @@ MEANINGS = f"""
                coalesce(m.proper, t.display <> lower(t.display), false) AS proper
         FROM listed LEFT JOIN kg_entity e ON e.id = entity_id LEFT JOIN named m USING (term, entity_id)
         LEFT JOIN kg_term t USING (term)
+        -- A brand or another facet's value is meant only where the catalogue's evidence says so.
         WHERE len(string_split(term, ' ')) <= {2 * MAX_WORDS}
+          AND coalesce(entity_id, -1) NOT IN (SELECT id FROM ({FACET_VALUES}))
     )
     SELECT described.* REPLACE (
                greatest(prior, 1e-8) * {SETTINGS.log_half_trust} + coalesce(mentions, 0) AS prior)

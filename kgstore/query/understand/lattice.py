@@ -4,25 +4,62 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kgstore.query.shop.quantities import QuantityReader
+from kgstore.query.shop.tagging import LongTerm
 from kgstore.query.understand import segmentation
-from kgstore.query.understand.inventory import PLAIN, TERM, UNKNOWN, Inventory
+from kgstore.query.understand.interpretation import Segment
+from kgstore.query.understand.inventory import PLAIN, PROPER, TERM, UNKNOWN, Form, Inventory
 from kgstore.query.understand.methods import SETTINGS
-from kgstore.query.understand.quantities import quantities
 from kgstore.query.understand.search import Extent
-from kgstore.query.understand.segmentation import Span
-from kgstore.query.understand.spelling import corrected
+from kgstore.query.understand.segmentation import Hints, Span
 from kgstore.text.number import singulars
 from kgstore.text.tokens import FUNCTION_WORDS, Token
 
 _PUNCTUATION = re.compile(r"[,;:!?()\[\]{}\"“”|\n–—]|\s[-/]|(?<=\w{4})\.\s")
 _ONLY_WORDS = re.compile(r"[a-zA-Z0-9 ]*")
+_NO_HINTS = Hints()
+
+
+class Passage(NamedTuple):
+    """A text, or a piece of one, as words."""
+
+    text: str
+    tokens: Sequence[Token]
+    words: list[str]  # the tokens' own, unless they were mended
+    known: list[dict[int, Form]]  # for each word, the forms that start there, by their number of words
+
+    def extent(self, start: int, end: int) -> tuple[str, int, int]:
+        """Some words as they were typed, and their offsets."""
+        first, last = self.tokens[start].start, self.tokens[end - 1].end
+        return self.text[first:last], first, last
+
+    def corrected(self, start: int, end: int) -> str | None:
+        words = self.words[start:end]
+        return None if words == [token.word for token in self.tokens[start:end]] else " ".join(words)
+
+
+def passage_of(
+    inventory: Inventory, text: str, tokens: Sequence[Token], words: list[str] | None = None
+) -> Passage:
+    words = words or [token.word for token in tokens]
+    return Passage(text, tokens, words, segmentation.known_phrases(inventory, words))
+
+
+def long_terms(known: Sequence[dict[int, Form]], flag: int = TERM) -> list[LongTerm]:
+    """The terms of several words that have this flag."""
+    return [
+        LongTerm(start, start + size, form.flags & PROPER > 0)
+        for start, forms in enumerate(known)
+        for size, form in forms.items()
+        if size > 1 and form.flags & flag
+    ]
 
 
 class Lattice(NamedTuple):
     text: str
     tokens: Sequence[Token]
     words: list[str]
-    mended: bool  # whether `words` may differ from the tokens' own
+    mended: bool  # whether `words` differ from the tokens' own
     spans: list[Span]
     extents: list[Extent]  # for each span, its words and its places in `candidates`
     candidates: list[int]  # rows of the inventory
@@ -37,20 +74,20 @@ def _breaks(text: str, tokens: Sequence[Token]) -> list[int]:
     return [n for n in places if _PUNCTUATION.search(text, tokens[n].end, tokens[n + 1].start)]
 
 
-def _amounts(inventory: Inventory, text: str, tokens: Sequence[Token]) -> Iterator[Span]:
-    for quantity in quantities(text, max(tokens[0].start - 2, 0), tokens[-1].end + 2):
-        inside = [
-            n for n, token in enumerate(tokens) if token.end > quantity.start and token.start < quantity.end
-        ]
-        if not inside or tokens[inside[0]].start < quantity.start or tokens[inside[-1]].end > quantity.end:
+def amounts_of(inventory: Inventory, reader: QuantityReader, tokens: Sequence[Token]) -> list[Span]:
+    """The quantities that are made of whole tokens."""
+    found, text, taken = [], reader.text, 0
+    for start, end, kind, quantity in reader.measures(max(tokens[0].start - 2, 0), tokens[-1].end):
+        inside = [n for n, token in enumerate(tokens) if token.end > start and token.start < end]
+        if not inside or inside[0] < taken or tokens[inside[0]].start < start or tokens[inside[-1]].end > end:
             continue
         # A bare number may be a name too: a year, a novel.
-        if (
-            len(inside) > 1
-            or quantity.kind != "number"
-            or not inventory.form(tokens[inside[0]].word).flags & TERM
-        ):
-            yield Span(inside[0], inside[-1] + 1, segmentation.SETTINGS.quantity, UNKNOWN, quantity)
+        is_bare = kind == "number" and text[start:end].isdigit()
+        if not (is_bare and inventory.form(tokens[inside[0]].word).flags & TERM):
+            segment = Segment(text[start:end], start, end, kind, kind="quantity", quantity=quantity)
+            taken = inside[-1] + 1
+            found.append(Span(inside[0], taken, segmentation.SETTINGS.quantity, UNKNOWN, segment))
+    return found
 
 
 def _cases(text: str, tokens: Sequence[Token], spans: Sequence[Span]) -> list[int] | None:
@@ -92,19 +129,17 @@ def occurrences(words: Sequence[str], term: str) -> list[tuple[int, int]]:
 
 
 def lattice_of(
-    inventory: Inventory,
-    text: str,
-    tokens: Sequence[Token],
-    *,
-    mend: bool = False,
-    fixed: Sequence[tuple[int, int]] = (),
+    inventory: Inventory, passage: Passage, hints: Hints = _NO_HINTS, fixed: Sequence[tuple[int, int]] = ()
 ) -> Lattice:
     """The `fixed` ranges of words are segments, and noun phrases if the store has them as such."""
-    words = [token.word for token in tokens]
-    if mend:
-        words = corrected(inventory, words)
-    amounts = list(_amounts(inventory, text, tokens))
-    spans = segmentation.spans(inventory, words, _breaks(text, tokens), amounts, fixed)
+    text, tokens, words, known = passage
+    if fixed:
+        taken = {(span.start, span.end) for span in hints.settled}
+        wanted = [Span(a, b, 0.0, known[a].get(b - a, UNKNOWN)) for a, b in fixed if (a, b) not in taken]
+        inside = {n for span in wanted for n in range(span.start, span.end)}
+        others = [span for span in hints.settled if inside.isdisjoint(range(span.start, span.end))]
+        hints = hints._replace(settled=[*others, *wanted])
+    spans = segmentation.spans(inventory, words, known, _breaks(text, tokens), hints)
     extents: list[Extent] = []
     candidates: list[int] = []
     owners: list[int] = []
@@ -118,7 +153,10 @@ def lattice_of(
         extents.append((start, end, len(candidates), len(candidates) + high - low))
         candidates += range(low, high)
         owners += [number] * (high - low)
-    return Lattice(text, tokens, words, mend, spans, extents, candidates, owners, _cases(text, tokens, spans))
+    mended = words != [token.word for token in tokens]
+    return Lattice(
+        text, tokens, words, mended, spans, extents, candidates, owners, _cases(text, tokens, spans)
+    )
 
 
 def windows(inventory: Inventory, text: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from kgstore.linalg import Floats
 from kgstore.paths import packaged
+from kgstore.query.understand.interpretation import Segment
 from kgstore.query.understand.inventory import (
     DISCOVERED,
     INFLECTED,
@@ -27,7 +28,6 @@ from kgstore.query.understand.inventory import (
     Inventory,
 )
 from kgstore.query.understand.inventory_sql import WORD_FEATURES
-from kgstore.query.understand.quantities import Quantity
 from kgstore.text.tokens import FUNCTION_WORDS
 
 
@@ -100,7 +100,15 @@ class Span(NamedTuple):
     end: int
     score: float
     form: Form
-    quantity: Quantity | None = None
+    segment: Segment | None = None  # if there is no sense to choose
+
+
+class Hints(NamedTuple):
+    """What is known of a text's segments beforehand."""
+
+    likely: Sequence[Span] = ()  # such as quantities, which compete with names that hold a number
+    settled: Sequence[Span] = ()  # these are segments
+    cuts: Sequence[int] = ()  # the words that end any compound that they are in
 
 
 def joint_features(pair: Form) -> tuple[float, ...]:
@@ -187,24 +195,25 @@ def _joints(inventory: Inventory, known: Sequence[dict[int, Form]], joinable: Se
 def spans(
     inventory: Inventory,
     words: Sequence[str],
+    known: Sequence[dict[int, Form]],
     breaks: Sequence[int],
-    amounts: Sequence[Span],
-    fixed: Sequence[tuple[int, int]] = (),
+    hints: Hints,
 ) -> list[Span]:
     """The spans worth considering, by their first word. Every one of them is on some segmentation.
 
-    `breaks` are the words that punctuation follows, `amounts` the quantities, and `fixed` must be segments.
+    `breaks` are the words that punctuation follows.
     """
     s = SETTINGS
-    known = known_phrases(inventory, words)
     function = [word in FUNCTION_WORDS for word in words]
     found = [Span(start, start + 1, 0.0, forms.get(1, UNKNOWN)) for start, forms in enumerate(known)]
-    apart = [place for each in amounts for place in range(max(each.start - 1, 0), each.end)]
+    apart = [
+        place for each in (*hints.likely, *hints.settled) for place in range(max(each.start - 1, 0), each.end)
+    ]
     for start, _, _, form, _ in found:
         if form.flags & OWN and not function[start]:
             found[start] = Span(start, start + 1, s.own / 2, form)
-    joinable = joinable_words(function, [*breaks, *apart])
-    joints = _joints(inventory, known, joinable)
+    joinable = joinable_words(function, [*breaks, *apart, *hints.cuts])
+    joints = _joints(inventory, known, joinable) if any(joinable) else [0.0] * len(words)
     for start, end, form in phrases(known, joinable):
         score = sum(joints[start : end - 1])
         score += sum(map(mul, WEIGHTS.span, span_features(words[start:end], function[start:end], form)))
@@ -218,11 +227,12 @@ def spans(
             score += s.punctuation * sum(start <= place < end - 1 for place in breaks)
         if score > -s.margin:  # else its words alone beat it by the margin
             found.append(Span(start, end, score, form))
-    found += amounts
-    for start, end in fixed:
-        found = [span for span in found if span.end <= start or span.start >= end]
-        found.append(Span(start, end, 0.0, known[start].get(end - start, UNKNOWN)))
-    if len(found) > len(words) or fixed:
+    for each in hints.likely:
+        rivals = [each, *(span for span in found if span[:2] == each[:2])]
+        found = [*(span for span in found if span[:2] != each[:2]), max(rivals, key=lambda span: span.score)]
+    for each in hints.settled:
+        found = [*(span for span in found if span.end <= each.start or span.start >= each.end), each]
+    if len(found) > len(words) or hints.settled or hints.likely:
         found.sort(key=lambda span: span[:2])
         return _near_best(found, len(words))
     return found

@@ -125,9 +125,8 @@ def segments_of(
     segments = []
     for place, (span, chosen) in enumerate(zip(path.spans, path.candidates, strict=True)):
         first, after, low, high = lattice.extents[span]
-        if quantity := lattice.spans[span].quantity:
-            start, end, concept = quantity
-            segments.append(Segment(text[start:end], start, end, concept, kind="quantity"))
+        if settled := lattice.spans[span].segment:
+            segments.append(settled)
             continue
         start, end = tokens[first].start, tokens[after - 1].end
         found = inventory.candidate(lattice.candidates[chosen])
