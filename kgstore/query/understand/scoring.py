@@ -159,7 +159,7 @@ class SenseScorer:
 
 
 def _against_term(evidence: Floats, traits: Floats, lattice: Lattice, owners: Keys) -> Floats:
-    """QuantityMatch each sense's evidence against its term's, so that segmentations can be compared.
+    """Measure each sense's evidence against its term's, so that segmentations can be compared.
 
     Otherwise every further segment would bring further pairs, and so a higher score.
     """
