@@ -55,3 +55,19 @@ def test_a_rule_is_applied_or_the_build_says_why_not(built):
 def test_a_name_with_and_in_it(built):
     assert built[0].concepts("foot and mouth disease")[0].name == "disease"
     assert not built[0].db.rows("FROM kg_isa WHERE instance = 'mouth disease'")
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("the impact on sales", {}),
+        ("it was small", {}),
+        ("WAS mutation", {"WAS": "gene"}),
+        ("a mutation in IMPACT", {"IMPACT": "gene"}),
+        ("an illness", {}),
+        ("a blue qn", {"qn": "fountain pen"}),
+    ],
+)
+def test_case_scope_and_aliases_count_in_a_query(built, text, typed):
+    segments = built[0].understand(text).segments
+    assert {each.text: each.concept for each in segments if each.concept and each.kind == "term"} == typed

@@ -128,3 +128,19 @@ def test_a_product_feed_and_merged_categories(documents):
     assert (lamp.key, lamp.title, lamp.categories) == ("X1", "Alder Lamp", ("Lamps",))
     found = documents(CASES / "catalogue-merged.xlsx", columns=CatalogueColumns())
     assert sum(bool(each.categories) for each in found if not each.key.startswith("category:")) == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "woocommerce.csv",
+            {"11": ("Mugs", "Gifts"), **dict.fromkeys(("12", "13"), ("Chairs, stools and sofas", "Spring"))},
+        ),
+        ("shopify.csv", {"ridge-tent": ("Tents",), "ember-stove": ("Stoves",)}),
+        ("merchant.tsv", {"M1": ("Kettles",), "M2": ("Toasters",)}),
+    ],
+)
+def test_the_exports_of_shops(documents, name, expected):
+    found = documents(CASES / name, columns=CatalogueColumns())
+    assert {each.external_id: each.categories for each in found if each.external_id} == expected

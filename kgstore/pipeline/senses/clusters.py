@@ -126,13 +126,16 @@ class Clusterer:
         ]
         if counted := cluster.counted[: SETTINGS.max_clusters]:
             most = max(claim.weight for claim in counted)
+            is_alone = (
+                len(counted) == 1 and not cluster.defining
+            )  # then a list's concept is the name, as given
             for claim in counted:
                 scale = max(most, _SETTLED) if claim.source == "text" and cluster.defining else most
                 claims.append(
                     (
                         claim.reading,
                         1.0 if claim.trusted else round(claim.weight / scale, 2) or 0.01,
-                        claim.trusted,
+                        claim.trusted or (is_alone and claim.source == "listed"),
                     )
                 )
         return tuple(claims)

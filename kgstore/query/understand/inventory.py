@@ -109,6 +109,10 @@ class Inventory(Part):
         with db.new_cursor() as sql:
             blocked = db.rows("SELECT term FROM kg_correction WHERE action = 'block' AND kind <> 'alias'")
             _register(sql, "corrected", ["term"], [(normalize(term),) for (term,) in blocked])
+            aliases = db.rows(
+                "SELECT term, target FROM kg_correction WHERE action = 'add' AND kind = 'alias'"
+            )
+            _register(sql, "aliased", ["form", "term"], [tuple(map(normalize, row)) for row in aliases])
             sql.execute(f"{ROWS}; {queries.MEANINGS}")
             _other_numbers(sql)
             sql.execute(f"{queries.WORDS}; {queries.CANDIDATES}; {queries.FORMS}")
@@ -127,13 +131,13 @@ class Inventory(Part):
             # The closing space makes every prefix that the trie finds end where a word does.
             spaced = "SELECT form || ' ' FROM form"
             trie = marisa_trie.Trie(texts_of(sql, spaced), num_tries=1, cache_size=marisa_trie.HUGE_CACHE)
-            trie.save(str(folder.path / "forms.trie"))
+            folder.save_trie("forms", trie)
             slots = np.fromiter(map(trie.key_id, texts_of(sql, spaced)), np.int64, len(trie))
             forms = folder.new_array("forms", (len(trie), len(UNKNOWN)), np.int32)
             _fill(sql, f"SELECT {', '.join(Form._fields)} FROM form", forms, slots)
 
     def __init__(self, db: Database, folder: Folder) -> None:
-        self.trie = marisa_trie.Trie().mmap(str(folder.path / "forms.trie"))
+        self.trie = folder.trie("forms")
         self.keys = folder.array("keys")
         self.traits = folder.array("traits")
         self.word_features = folder.array("words")

@@ -153,12 +153,22 @@ WORD_FEATURES = {
     "digits": "regexp_matches(word, '[0-9]')",
 }
 
+# Needs `aliased(form, term)`: the user's aliases.
 CANDIDATES = f"""
     CREATE TEMP TABLE candidate AS
-    WITH written AS (
+    WITH symbol AS MATERIALIZED (
+        -- An ontology's name in capitals that is also an ordinary word, as the gene WAS is. Its form is in capitals.
+        SELECT DISTINCT term, entity_id FROM kg_alias JOIN kg_entity e ON e.id = entity_id
+        WHERE source = 'record' AND regexp_full_match(display, '[A-Z][A-Z]+') AND external_id IS NOT NULL
+          AND entity_id IN (SELECT instance_entity_id FROM kg_evidence WHERE pattern = 'parent')
+          AND (term IN (SELECT word FROM word WHERE is_function OR lower > upper OR verb + modifier > 0)
+               OR term IN (SELECT term FROM meaning WHERE NOT proper AND NOT own AND entity_id IS NOT NULL))
+    ), folded AS (
+        FROM meaning ANTI JOIN symbol USING (term, entity_id)
+    ), written AS (
         -- A form that is both a term and a plural (`glasses`) is shared out by how often it was the term.
         SELECT term AS form, meaning.*, coalesce(own_share, 1) AS share
-        FROM meaning LEFT JOIN (
+        FROM folded meaning LEFT JOIN (
             SELECT DISTINCT form AS term,
                    least(0.9, greatest(0.05, t.count / (coalesce(w.count, 2 * t.count) + 1))) AS own_share
             FROM plural_form JOIN kg_term t ON t.term = form LEFT JOIN kg_word w ON w.word = form
@@ -166,9 +176,16 @@ CANDIDATES = f"""
         UNION ALL
         SELECT form, meaning.*,
                if(proper AND NOT own, {SETTINGS.name_in_plural}, 1) * if(form IN (SELECT term FROM meaning), 0.5, 1)
-        FROM meaning JOIN plural_form USING (term)
+        FROM folded meaning JOIN plural_form USING (term)
         UNION ALL
         SELECT singular, meaning.*, 1 FROM meaning JOIN singular_form USING (term) WHERE own
+        UNION ALL
+        SELECT upper(term), meaning.*, 1 FROM meaning SEMI JOIN symbol USING (term, entity_id)
+        UNION ALL
+        -- An alias of an entity is a term itself. One of a mere term is a form of it.
+        SELECT form, meaning.* REPLACE (true AS own), 1
+        FROM meaning JOIN (FROM kg_form SEMI JOIN aliased USING (form, term)) USING (term)
+        WHERE NOT regexp_matches(coalesce(concept, ''), '^units? of ')  -- those are read as part of a quantity
     ), weighed AS (
         SELECT *, prior * share * if(bool_or(own) OVER (PARTITION BY form) AND NOT own,
                                      {SETTINGS.general_beside_own}, 1) AS weight

@@ -42,7 +42,13 @@ def passage_of(
     inventory: Inventory, text: str, tokens: Sequence[Token], words: list[str] | None = None
 ) -> Passage:
     words = words or [token.word for token in tokens]
-    return Passage(text, tokens, words, segmentation.known_phrases(inventory, words))
+    known = segmentation.known_phrases(inventory, words)
+    for forms, token in zip(known, tokens, strict=True) if not text.islower() else ():
+        # Only a symbol, such as the gene `WAS`, has a form in capitals. In a shouted sentence they say nothing.
+        written = text[token.start : token.end]
+        if written.isupper() and not (text.isupper() and len(tokens) > 2):
+            forms |= {1: symbol} if (symbol := inventory.form(written)) is not UNKNOWN else {}
+    return Passage(text, tokens, words, known)
 
 
 def long_terms(known: Sequence[dict[int, Form]], flag: int = TERM) -> list[LongTerm]:
