@@ -8,16 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
+from kgstore import Store
 from kgstore.encoder import Encoder
 from kgstore.io.files import whole_file
 from kgstore.linalg import Floats
 from kgstore.paths import cache_dir
+from kgstore.query.classify.layers import Features
+from kgstore.query.classify.self_training import Sample
+from kgstore.query.knowledge import read_batch
+from kgstore.query.weights import WEIGHTS
 from kgstore.sources.labelled import read_labelled
 from kgstore.sources.lists import read_labels
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 KEYWORDS, NAMES, AG_NEWS, BANKING = "20NG, keywords", "20NG, names", "AG News", "Banking77"
 SAMPLED_ROWS = 1000  # of each set of the suite, since the peer needs minutes for more
+_PEER_SCALE = 20.0  # from a cosine to log-odds: what the peer was trained with
 _FINE = {
     "Hockey x Baseball": ("rec.sport.hockey", "rec.sport.baseball"),
     "Autos x Motorcycles": ("rec.autos", "rec.motorcycles"),
@@ -110,3 +116,12 @@ class CachedPeer(Encoder):
         return np.array([self._known[text] for text in texts], np.float32).reshape(
             len(texts), self.dimensions
         )
+
+
+def peer_scores(kg: Store, peer: Encoder, task: Task) -> dict[str, Floats]:
+    """Texts x labels, for the peer alone and with the same help from our bootstrap."""
+    vectors = peer.encode(task.texts)
+    cosines = vectors @ peer.encode(list(task.labels.values())).T
+    features = Features.of(read_batch(kg.db, task.texts))._replace(vectors=vectors)
+    odds = _PEER_SCALE / WEIGHTS["bootstrap"]["keep"] * cosines
+    return {"peer": cosines, "peer, our bootstrap": Sample(features).relabel(odds)}

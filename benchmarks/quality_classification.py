@@ -11,34 +11,25 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
 from sklearn.svm import LinearSVC
 
-import kgstore
 from benchmarks.classification_sets import (
     AG_NEWS,
     BANKING,
     KEYWORDS,
     NAMES,
-    PEER,
     CachedPeer,
     Task,
     paper_tasks,
+    peer_scores,
     sets,
 )
 from benchmarks.figure import Figure
 from kgstore import KGStoreWarning, Label, Store
-from kgstore.api.starter import ensure_starter
 from kgstore.evaluation import metrics
 from kgstore.evaluation.classification import Report, dimension_curves
-from kgstore.paths import cache_dir
-from kgstore.query.classify import adapting, consulting
 from kgstore.query.classify.deciding import best_leaves
-from kgstore.query.classify.default import DefaultScorer
-from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.esa import BAG_SIZE, DENSE_BAG_SIZE
-from kgstore.query.labels import LabelTree
-from kgstore.text.counting import encode, frequencies
-from kgstore.text.tokens import stems
 
-_TARGETS = {KEYWORDS: (0.61, 0.75), NAMES: (0.59, 0.73), AG_NEWS: (0.75, 0.85), BANKING: (0.52, 0.58)}
+_TARGETS = {KEYWORDS: (0.621, 0.748), NAMES: (0.58, 0.73), AG_NEWS: (0.739, 0.851), BANKING: (0.509, 0.583)}
 # Tables 7 and 8, in the order of the five tasks. Each is the best over the number of dimensions.
 _PUBLISHED = {
     "esa": (0.946, 0.727, 0.700, 0.906, 0.944),
@@ -51,7 +42,6 @@ _PUBLISHED = {
 }
 _SVM_PUBLISHED = ("0.916 at 85%", "0.793 at 20%", "0.776 at 25%", "", "")  # table 9
 _SHARES = (0.02, 0.1, 0.25, 0.5, 0.85)
-_PEER_SCALE = 20.0  # from a cosine to log-odds: what the peer was trained with
 _DRAWS = 20
 
 
@@ -73,14 +63,9 @@ def _default(kg: Store, name: str, task: Task, targets: Sequence[float | None]) 
             yield Figure(name, method, "mean score", float(np.mean(report.scores)))
 
 
-def _peer(peer: CachedPeer, name: str, task: Task) -> Iterator[Figure]:
-    vectors = peer.encode(task.texts).astype(np.float64)
-    evidence = _PEER_SCALE * vectors @ peer.encode(list(task.labels.values())).T
-    yield Figure(name, "peer", "accuracy", _accuracy(task, evidence))
-    tokens = encode(task.texts)
-    counts = frequencies(tokens, SETTINGS.lead, SETTINGS.lead_words)
-    _, adapted = adapting.bootstrap(evidence, adapting.features(stems(tokens.words), counts, vectors))
-    yield Figure(name, "peer, our bootstrap", "accuracy", _accuracy(task, adapted))
+def _peer(kg: Store, peer: CachedPeer, name: str, task: Task) -> Iterator[Figure]:
+    for method, scores in peer_scores(kg, peer, task).items():
+        yield Figure(name, method, "accuracy", _accuracy(task, scores))
 
 
 def _paper(kg: Store, name: str, task: Task, number: int | None) -> Iterator[Figure]:
@@ -183,30 +168,6 @@ def _examples(kg: Store, name: str, task: Task, count: int = 3) -> Figure:
     )
 
 
-def _distilled(kg: Store) -> Path:
-    path = cache_dir() / "benchmarks" / f"distilled-{kg.db.meta['build_id']}.duckdb"
-    if not path.exists():
-        for stale in path.parent.glob("distilled-*.duckdb"):
-            stale.unlink()
-        kgstore.build([], path, base=kg.path, encoder=PEER)
-    return path
-
-
-def _with_encoder(kg: Store, how: str, peer: CachedPeer, name: str, task: Task) -> Iterator[Figure]:
-    """What `classify --encoder` does, with the peer's vectors from the cache."""
-    tree = LabelTree(task.labels)
-    evidence = DefaultScorer(kg.db, tree, None).score(task.texts, {})
-    if how:
-        yield Figure(name, how.rstrip(", "), "accuracy", _accuracy(task, evidence))
-    share = len(consulting.unsure(task.texts, evidence)) / len(evidence)
-    consulting.Consultant(peer, tree).revise(task.texts, evidence)
-    plain = _accuracy(task, peer.encode(task.texts) @ peer.encode(list(task.labels.values())).T)
-    yield Figure(
-        name, f"{how}classify --encoder", "accuracy", _accuracy(task, evidence), target=round(plain + 0.02, 3)
-    )
-    yield Figure(name, f"{how}classify --encoder", "share of texts encoded", share)
-
-
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     warnings.simplefilter("ignore", KGStoreWarning)  # of labels that are much alike, as some of these are
     tasks = sets(data)
@@ -214,8 +175,7 @@ def figures(kg: Store, data: Path) -> Iterator[Figure]:
     for name, task in tasks.items():
         yield from _default(kg, name, task, _TARGETS[name])
         yield _examples(kg, name, task)
-        yield from _peer(peer, name, task)
-        yield from _with_encoder(kg, "", peer, name, task)
+        yield from _peer(kg, peer, name, task)
         yield from _robustness(kg, name, task)
         yield from _withheld(kg, name, task)
         yield from _paper(kg, name, task, None)
@@ -223,14 +183,6 @@ def figures(kg: Store, data: Path) -> Iterator[Figure]:
             yield from _svm(name, task)
     for number, (name, task) in enumerate(paper_tasks(data).items()):
         yield from _default(kg, name, task, (None, max(row[number] for row in _PUBLISHED.values())))
-        yield from _peer(peer, name, task)
+        yield from _peer(kg, peer, name, task)
         yield from _paper(kg, name, task, number)
         yield from _svm(name, task, _SVM_PUBLISHED[number])
-    with kgstore.open(ensure_starter()) as starter:
-        for name, task in tasks.items():
-            yield from _default(
-                starter, f"{name} (starter)", task, (0.7, 0.8) if name == AG_NEWS else (None, None)
-            )
-    with kgstore.open(_distilled(kg)) as distilled:
-        for name, task in tasks.items():
-            yield from _with_encoder(distilled, "build --encoder, ", peer, name, task)

@@ -5,32 +5,51 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
 
 import kgstore
-from benchmarks.classification_sets import CachedPeer, suite
+from benchmarks.classification_sets import PEER, CachedPeer, peer_scores, suite
 from benchmarks.figure import Figure
 from kgstore import KGStoreWarning, Store
 from kgstore.api.starter import ensure_starter
-from kgstore.evaluation import metrics
+from kgstore.query.classify import default
+
+_METHODS = {
+    "default": (False, None),
+    "bootstrap": (True, None),
+    "encoder": (False, PEER),
+    "bootstrap, encoder": (True, PEER),
+}
+_LEADS = {"default": 0.02, "bootstrap": 0.05, "bootstrap, encoder": 0.08}  # over the peer, as targets
+_SURE = 0.9
 
 
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     warnings.simplefilter("ignore", KGStoreWarning)  # of labels that are much alike, as some of these are
-    tasks = suite(data)
+    tasks = {name: task.sample() for name, task in suite(data).items()}
     peer = CachedPeer(task.texts for task in tasks.values())
-    found = defaultdict(list)
-    with kgstore.open(ensure_starter()) as starter:
+    accuracies, gaps, sure = defaultdict(list), defaultdict(list), defaultdict(list)
+    with kgstore.open(ensure_starter()) as starter, patch.object(default, "Encoder", lambda _: peer):
         for name, task in tasks.items():
-            names = list(task.labels)
-            cosines = peer.encode(task.texts) @ peer.encode(list(task.labels.values())).T
-            answers = {
-                "default": [each.label for each in starter.classify(task.texts, task.labels)],
-                "bootstrap": [
-                    each.label for each in starter.classify(task.texts, task.labels, bootstrap=True)
-                ],
-                "peer": [names[label] for label in cosines.argmax(axis=1)],
-            }
-            for method, labels in answers.items():
-                found[method].append(metrics.accuracy(task.gold, labels))
-                yield Figure(name, method, "accuracy", found[method][-1])
-    yield from (Figure("mean", method, "accuracy", fmean(values)) for method, values in found.items())
+            for method, (bootstrap, encoder) in _METHODS.items():
+                answers = starter.classify(task.texts, task.labels, bootstrap=bootstrap, encoder=encoder)
+                right = np.array([answer.label for answer in answers]) == task.gold
+                scores = np.array([answer.score for answer in answers])
+                accuracies[method].append(float(right.mean()))
+                gaps[method].append(abs(scores.mean() - right.mean()))
+                sure[method] += right[scores >= _SURE].tolist()
+            for method, cosines in peer_scores(starter, peer, task).items():
+                labels = np.array(list(task.labels))[cosines.argmax(axis=1)]
+                accuracies[method].append(float(np.mean(labels == task.gold)))
+            yield from (Figure(name, method, "accuracy", values[-1]) for method, values in accuracies.items())
+    for method, values in accuracies.items():
+        target = round(fmean(accuracies["peer"]) + _LEADS[method], 3) if method in _LEADS else None
+        yield Figure("mean", method, "accuracy", fmean(values), target=target)
+    for method in _METHODS:
+        yield Figure("mean", method, "gap between mean score and accuracy", fmean(gaps[method]))
+        share = len(sure[method]) / sum(len(task.texts) for task in tasks.values())
+        yield Figure("all", method, f"accuracy from a score of {_SURE}", fmean(sure[method]), share, _SURE)
+    gains = np.subtract(accuracies["bootstrap"], accuracies["default"])
+    yield Figure("worst", "bootstrap", "gain", float(gains.min()), target=-0.02)

@@ -26,8 +26,10 @@ def unit(rows: Any) -> Any:
     """One vector, or each row of a dense or sparse array, at length one. A row of zeros or NaN gives zeros."""
     if isinstance(rows, np.ndarray):
         rows = rows.astype(np.float32, copy=False)
-        length = np.linalg.norm(rows, axis=-1, keepdims=True)
-        return np.divide(rows, length, out=np.zeros_like(rows), where=length > 0)
+        length = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+        if np.isnan(length).any():
+            return unit(np.nan_to_num(rows))
+        return rows / np.maximum(length, 1e-30)
     scaled = rows.tocsr().astype(np.float32)
     scaled.data /= np.repeat(np.maximum(lengths(scaled), 1e-30), np.diff(scaled.indptr))
     return scaled
@@ -39,8 +41,26 @@ def best(scores: Floats, top: int) -> Ints:
     return chosen[np.lexsort((chosen, -scores[chosen]))]
 
 
-def chunks(rows: Ints) -> Iterator[Ints]:
-    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+def softmax(scores: NDArray[Any]) -> NDArray[Any]:
+    """The share of each column in each row. A row that is all minus infinity gives zeros."""
+    top = scores.max(axis=1, keepdims=True)
+    odds = np.exp(scores - np.where(np.isfinite(top), top, 0))
+    return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1))
+
+
+def sigmoid(odds: Any) -> NDArray[np.float64]:
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
+
+
+def packed(vectors: Floats, dtype: Any = np.int8) -> NDArray[Any]:
+    """Each row's direction in whole numbers that fit a byte, with the largest at 127."""
+    largest = np.maximum(vectors.max(axis=1, initial=1e-12), -vectors.min(axis=1, initial=0))
+    scaled = vectors * (127 / largest)[:, None]
+    return np.asarray(np.rint(scaled, out=scaled), dtype)
+
+
+def chunks(rows: Ints, size: int = _CHUNK) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def matrix_of(batch: "pa.RecordBatch") -> Floats:

@@ -118,7 +118,8 @@ class Store:
             threshold: The least score for a label. Below it the answer is a parent label, or None.
             multi_label: Score each label by itself, and list in `Prediction.labels` all that reach the
                 threshold, which is then 0.5 unless given.
-            encoder: The hub name or folder of an ONNX sentence encoder, to consult on unsure texts.
+            encoder: The hub name or folder of an ONNX sentence encoder, for a second opinion. Of more than
+                2,000 texts it reads a sample, which teaches the fast model.
             explain: Fill in the words and entities behind each answer.
         """
         classifier = self.classifier(
@@ -131,6 +132,9 @@ class Store:
         )
         if bootstrap:
             return classifier.adapt_predict(texts, explain=explain)[1]
+        if encoder:
+            texts = list(strings(texts))
+            classifier = classifier.learn_from_encoder(texts)
         return classifier.predict(texts, explain=explain)
 
     def classifier(

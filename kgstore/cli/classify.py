@@ -49,7 +49,7 @@ ThresholdOption = Annotated[
     float | None, option(min=0, max=1, help="The least score for a label; below it a text gets none.")
 ]
 EncoderOption = Annotated[
-    str | None, option(help="The hub name or folder of a sentence encoder, to consult on unsure texts.")
+    str | None, option(help="The hub name or folder of a sentence encoder, for a second opinion.")
 ]
 ModelOption = Annotated[
     Path | None, option("--classifier", "--model", help="Use a classifier that --save-model wrote.")
@@ -164,6 +164,8 @@ def classify(
         classifier, known = (
             _adapted(classifier, batch, explain) if batch and bootstrap else (classifier, None)
         )
+        if batch and encoder and not bootstrap:
+            classifier = classifier.learn_from_encoder(batch.texts())
         if save_model:
             classifier.save(save_model)
             note(f"Saved the classifier as {save_model}.")

@@ -1,7 +1,7 @@
 """Explicit Semantic Analysis: a text as a weighted bag of entities, sparse or dense."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from kgstore.query.embeddings import Space
 from kgstore.store.arrays import Folder, row_starts
 from kgstore.store.database import Database, Part
 from kgstore.text.tokens import content_words, stems
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BAG_SIZE = 500  # the paper's, after Song and Roth
 DENSE_BAG_SIZE = 50  # equation 8 needs a cut: with every entity, all texts drift to the same mean
@@ -36,8 +39,6 @@ class Esa(Part):
         folder.save_array("starts", row_starts(postings["stem_id"], len(documents)))
         folder.save_array("entities", postings["entity_id"])
         folder.save_array("weights", postings["weight"])
-        squares = np.bincount(postings["stem_id"], postings["weight"] ** 2, len(documents))
-        folder.save_array("lengths", np.sqrt(squares).astype(np.float32))
         folder.save_array("size", np.array([db.value("SELECT count(*) FROM kg_entity")]))
 
     def __init__(self, db: Database, folder: Folder) -> None:
@@ -47,8 +48,14 @@ class Esa(Part):
         self.starts = folder.array("starts")
         self.entities = folder.array("entities")
         self.weights: Floats = folder.array("weights")
-        self.lengths: Floats = folder.array("lengths")  # of each stem's row
         self.size = int(folder.array("size")[0])  # the number of entities
+
+    def postings(self) -> "csr_array":
+        """Stems x entities, on the mapped arrays. With indices of two widths SciPy would copy them."""
+        from scipy.sparse import csr_array
+
+        starts = self.starts.astype(np.int32) if len(self.entities) < 2**31 else self.starts
+        return csr_array((self.weights, self.entities, starts), shape=(len(self.idf), self.size))
 
     def query(self, text: str) -> tuple[Ints, Floats]:
         """The rows of a text's known stems, and their TF-IDF."""

@@ -1,11 +1,12 @@
 """Labels as users give them, and the tree that they form."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kgstore.errors import UsageError
+from kgstore.query.texts import Texts, strings, text_key
 
 
 @dataclass(frozen=True)
@@ -89,5 +90,36 @@ class LabelTree:
             path.append(parent)
         return tuple(reversed(path))
 
-    def ancestors(self, leaf: Label) -> list[Label]:
-        return [self.by_name[name] for name in self.paths[leaf.name][:-1]]
+    def with_examples(self, texts: Texts, names: Texts, several: bool = False) -> list[Label]:
+        """The labels, with each text as an example of its label and of no earlier one.
+
+        With `several`, a text that comes in several rows has the labels of all of them.
+        """
+        rows = list(strings(texts)), [name.strip() for name in strings(names)]
+        if len(rows[0]) != len(rows[1]):
+            raise UsageError(f"Give one label for each of the {len(rows[0]):,} texts, not {len(rows[1]):,}.")
+        given: dict[str, dict[str, str]] = {}
+        for text, name in zip(*rows, strict=True):
+            if name and text.strip():
+                earlier = given.get(text_key(text), {}) if several else {}
+                given[text_key(text)] = earlier | {self.spelled(name): text}
+        examples = {
+            name: [text for text in label.examples if text_key(text) not in given]
+            for name, label in self.by_name.items()
+        }
+        for name, text in (pair for labelled in given.values() for pair in labelled.items()):
+            examples[name].append(text)
+        return [replace(label, examples=examples[name]) for name, label in self.by_name.items()]
+
+    def spelled(self, name: str) -> str:
+        """The label that a person means by a name that they typed, perhaps in another case."""
+        if name in self.by_name:
+            return name
+        alike = [
+            known for known in self.names if text_key(known) in (text_key(name), name.removesuffix(".0"))
+        ]
+        if len(alike) != 1:
+            raise UsageError(
+                f"There are examples of {name!r}, which is not among the labels. Add it, or correct it."
+            )
+        return alike[0]

@@ -11,6 +11,7 @@ from kgstore.errors import UsageError
 Texts = Iterable[Any]
 
 SAMPLE_TEXTS = 10_000  # the centroids of a hundred labels have settled by then
+ENCODED_TEXTS = 2_000  # of more, an encoder reads only so many, and teaches the fast model
 SAMPLE_CHARACTERS = 30_000_000
 
 
@@ -47,6 +48,11 @@ def strings(texts: Texts) -> Iterator[str]:
     elif hasattr(type(texts), "itertuples"):  # pandas
         texts = texts.itertuples(index=False)  # type: ignore[attr-defined]
     return map(_text, texts)
+
+
+def text_key(text: str) -> str:
+    """The same for two copies of a text that a spreadsheet or a typist has changed in case or spacing."""
+    return " ".join(text.casefold().split())
 
 
 def batches(texts: Iterable[str], size: int, characters: int) -> Iterator[list[str]]:

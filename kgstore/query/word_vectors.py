@@ -3,6 +3,8 @@
 A store without them has the CRX vectors of its own words here instead, so callers need no second path.
 """
 
+import hashlib
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kgstore.encoder import Encoder, Pieces
-from kgstore.linalg import FEW_VECTORS, Floats, Ints, matrix_of, unit
+from kgstore.linalg import FEW_VECTORS, Floats, Ints, matrix_of, packed, unit
 from kgstore.store.arrays import Folder, fill
 from kgstore.store.constants import WORD_SMOOTHING
 from kgstore.store.database import Database, Part
@@ -24,6 +26,7 @@ from kgstore.text.tokens import FUNCTION_WORDS
 _SAMPLE = 30_000  # vectors that the whitening is estimated from
 _SHRINKAGE = 2.0  # towards no whitening, in mean eigenvalues; full whitening would blow up noise
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
+_CODE = re.compile(r"\d\D+\d|\d{5}|.{30}")  # an id or an encoded file, whose pieces mean nothing
 _FUNCTION_WEIGHT = 0.4  # at most; they tell intents apart, but not topics
 
 
@@ -47,12 +50,6 @@ def _whitening(sample: Floats) -> tuple[Floats, Floats]:
     return mean, ((axes * scales) @ axes.T).astype(np.float32)
 
 
-def _packed(vectors: Floats) -> NDArray[np.int8]:
-    """A byte for each component of a direction, with the largest at 127."""
-    largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)
-    return np.asarray(np.rint(vectors * (127 / largest)), np.int8)
-
-
 class WordVectors(Part):
     """`model` is `encoder` or `crx`. With the same encoder, a word has the same vector in every store."""
 
@@ -73,8 +70,8 @@ class WordVectors(Part):
             sample = np.vstack([sample, *map(matrix_of, batches)])
         mean, matrix = _whitening(unit(sample))
 
-        def packed(vectors: Floats) -> NDArray[np.int8]:
-            return _packed((unit(vectors) - mean) @ matrix)
+        def whitened(vectors: Floats) -> NDArray[np.int8]:
+            return packed((unit(vectors) - mean) @ matrix)
 
         # Rows stay in the order of the table, which spares sorting the vectors. The last row is for no word.
         found = db.columns(
@@ -85,10 +82,12 @@ class WordVectors(Part):
         folder.save_strings("words", words)
         folder.save_index("rows", words)
         vectors = folder.new_array("vectors", (len(words) + 1, size), np.int8)
-        fill(vectors, (packed(matrix_of(batch)) for batch in db.batches(f"SELECT vector {table}", size=8192)))
+        fill(
+            vectors, (whitened(matrix_of(batch)) for batch in db.batches(f"SELECT vector {table}", size=8192))
+        )
         total = max(db.value("SELECT coalesce(sum(count), 0) FROM kg_word"), _LEAST_WORDS)
         folder.save_array("frequencies", np.append(found["count"] / total, 0).astype(np.float32))
-        folder.save_array("pieces", packed(pieces))
+        folder.save_array("pieces", whitened(pieces))
         folder.save_array("mean", mean)
         folder.save_array("matrix", matrix)
         folder.save_strings("model", [model])
@@ -102,6 +101,11 @@ class WordVectors(Part):
         self._encoder_folder = folder.path / "encoder"
         self.dimensions: int = self._vectors.shape[1]
         self.has_encoder = len(self._pieces) > 0
+
+    @property
+    def space(self) -> str:
+        """The same for two stores if their vectors can be compared."""
+        return hashlib.sha256(self._mean.round(2).tobytes()).hexdigest()[:16]
 
     @cached_property
     def _tokenizer(self) -> Pieces:
@@ -133,10 +137,9 @@ class WordVectors(Part):
             if words[place].endswith("s"):
                 rows[place] = max(map(self.rows.get, singulars(words[place])), default=-1)
         vectors, is_whole = self.take(rows), rows >= 0
-        if self.has_encoder and len(missing := np.flatnonzero(~is_whole)):
-            vectors[missing], is_whole[missing] = self._from_pieces(
-                [words[place] for place in missing.tolist()]
-            )
+        missing = [place for place in np.flatnonzero(~is_whole).tolist() if not _CODE.search(words[place])]
+        if self.has_encoder and missing:
+            vectors[missing], is_whole[missing] = self._from_pieces([words[place] for place in missing])
         weights = WORD_SMOOTHING / (WORD_SMOOTHING + self.frequencies[rows])
         is_function = np.fromiter((word in FUNCTION_WORDS for word in words), bool, len(words))
         weights[is_function] = np.minimum(weights[is_function], _FUNCTION_WEIGHT)
@@ -149,11 +152,8 @@ class WordVectors(Part):
         return np.asarray(unit(frequencies(tokens).sqrt().astype(np.float32) @ (weights[:, None] * vectors)))
 
     def phrases(self, texts: Sequence[str]) -> Floats:
-        """As `texts`, but read by the encoder itself where the store has it. Each takes about a millisecond."""
+        """As `texts`, but read by the encoder itself where the store has it. That takes up to a millisecond each."""
         if not self.has_encoder:
             return self.texts(texts)
-        # One at a time, so that no vector depends on the others.
-        vectors = np.vstack(
-            [np.zeros((0, self.dimensions)), *(self._encoder.encode([text]) for text in texts)]
-        )
+        vectors = self._encoder.encode(texts)
         return np.asarray(unit((vectors - self._mean) @ self._matrix))

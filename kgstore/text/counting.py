@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kgstore.linalg import Ints
@@ -83,6 +84,11 @@ def encode(texts: Sequence[str]) -> Tokens:
     )
     taken = table[chunks.ids]
     return Tokens(words, taken.indices, taken.indptr[chunks.starts])
+
+
+def with_data(matrix: csr_array, data: NDArray[Any]) -> csr_array:
+    """The same cells, with other values."""
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def frequencies(tokens: Tokens, lead: float = 0.0, lead_words: float = 1.0) -> csr_array:

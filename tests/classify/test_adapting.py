@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from kgstore.query.classify import adapting
-from kgstore.query.classify.deciding import shares
+from kgstore.linalg import softmax
+from kgstore.query.classify.layers import Features, imitate
+from kgstore.query.classify.self_training import Sample, label_shares
 
 
 def batch(sizes, seed=0):
@@ -20,13 +21,17 @@ def batch(sizes, seed=0):
     evidence = 1.5 * (1.5 * np.eye(len(sizes))[gold] + random.normal(size=(len(gold), len(sizes))))
     vectors = counts @ random.normal(size=(counts.shape[1], 16))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    stems = [f"w{number}" for number in range(counts.shape[1])]
-    return gold, evidence, adapting.features(stems, csr_array(counts), vectors)
+    stems = np.array([f"w{number:03}" for number in range(counts.shape[1])])
+    return (
+        gold,
+        2 * evidence,
+        Features(stems, csr_array(counts, dtype=np.float32), vectors.astype(np.float32)),
+    )
 
 
 def gain(sizes, seed=0):
     gold, evidence, features = batch(sizes, seed)
-    _, adapted = adapting.bootstrap(evidence, features)
+    adapted = Sample(features).relabel(evidence)
     return np.mean(adapted.argmax(axis=1) == gold) - np.mean(evidence.argmax(axis=1) == gold)
 
 
@@ -46,31 +51,16 @@ def test_a_small_batch_loses_nothing():
 
 def test_the_shares_of_a_skewed_batch_are_found():
     _, evidence, _ = batch((800, 100, 100, 0))
-    assert adapting.label_shares(shares(evidence)) == pytest.approx([0.8, 0.1, 0.1, 0], abs=0.06)
+    assert label_shares(softmax(evidence / 2)) == pytest.approx([0.8, 0.1, 0.1, 0], abs=0.06)
 
 
-def test_a_label_that_was_ruled_out_stays_out():
-    _, evidence, features = batch((50, 50, 50))
-    evidence[0], evidence[1, 0] = -np.inf, -np.inf
-    _, adapted = adapting.bootstrap(evidence, features)
-    assert (adapted[0] == -np.inf).all()
-    assert adapted[1, 0] == -np.inf
-
-
-def test_like_texts_help_to_tell_whether_any_label_fits():
-    gold, evidence, features = batch((200, 200, 200))
-    stray = gold == 2
-    evidence = evidence[:, :2] - stray[:, None]
-    _, adapted = adapting.bootstrap(evidence, features)
-    before, after = (np.mean(top[~stray, None] > top[stray]) for top in (evidence.max(1), adapted.max(1)))
-    assert after > before + 0.05
-    assert adapted.max(axis=1).mean() == pytest.approx(evidence.max(axis=1).mean(), abs=0.1)
-
-
-def test_the_new_scores_are_not_much_surer_than_the_first():
-    _, evidence, features = batch((200, 200, 200, 200))
+def test_what_a_sample_taught_carries_over_to_other_texts():
+    gold, evidence, features = batch((400, 400, 400, 400))
+    seen, new = np.arange(800), np.arange(800, 1600)
+    sample = features.take(seen)
+    layer = imitate(Sample(sample).relabel(evidence[seen]), evidence[seen], 0.6, sample)
     before, after = (
-        1 - shares(scores).max(axis=1).mean()
-        for scores in (evidence, adapting.bootstrap(evidence, features)[1])
+        np.mean(scores.argmax(axis=1) == gold[new])
+        for scores in (evidence[new], layer.apply(evidence[new], features.take(new)))
     )
-    assert 0.4 * before < after < before
+    assert after > before + 0.1

@@ -1,6 +1,9 @@
+import gzip
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,8 +14,10 @@ import pytest
 
 import kgstore
 from kgstore import InputError, KGStoreWarning, Label, Prediction, StoreError, UsageError
-from kgstore.query.classify import classifier as module, default, folding, saving
+from kgstore.query.classify import classifier as module, evidence, saving
 from kgstore.query.classify.options import METHODS
+from kgstore.query.knowledge import read_batch
+from kgstore.query.labels import LabelTree
 
 UNKNOWN = Prediction(None, 0.0, {})
 
@@ -55,11 +60,10 @@ def test_an_answer_does_not_depend_on_the_batch(kg, texts, labels, method):
     assert kg.classify(list(texts), labels, method=method, explain=True) == alone
 
 
-def test_blocks_and_the_memory_of_folded_stems_change_nothing(kg, texts, labels, monkeypatch):
+def test_blocks_change_nothing(kg, texts, labels, monkeypatch):
     expected = kg.classify(list(texts), labels)
-    monkeypatch.setattr(default, "_WORDS_A_BLOCK", 3)
-    monkeypatch.setattr(folding, "_STEMS_A_BLOCK", 2)
-    monkeypatch.setattr(folding, "_REMEMBERED", 0)
+    monkeypatch.setattr(evidence, "_LEAST_BLOCK", 3)
+    monkeypatch.setattr(evidence, "_CELLS_A_BLOCK", 1)
     monkeypatch.setattr(module, "_BATCH", (3, 1000))
     assert kg.classify(list(texts), labels) == expected
 
@@ -176,7 +180,41 @@ def test_a_classifier_knows_its_store(kg, store_path, texts, labels, tmp_path):
         with pytest.warns(KGStoreWarning, match="another store"):
             rebuilt.load_classifier(kg.classifier(labels).to_bytes())
         with pytest.raises(StoreError, match="bootstrap again"):
-            rebuilt.load_classifier(kg.classifier(labels).adapt(list(texts)).to_bytes())
+            rebuilt.load_classifier(kg.classifier(labels, method="crx").adapt(list(texts)).to_bytes())
+        adapted = kg.classifier(labels).adapt(list(texts))
+        with pytest.warns(KGStoreWarning, match="another store"):
+            assert rebuilt.load_classifier(adapted.to_bytes()).predict([*texts]) == adapted.predict([*texts])
+
+
+def test_a_classifier_of_format_1_keeps_its_labels_options_and_lessons(tmp_path):
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    (tmp_path / "old.duckdb").write_bytes(gzip.decompress((fixtures / "format-0001.duckdb.gz").read_bytes()))
+    with kgstore.open(tmp_path / "old.duckdb") as released:
+        classifier = released.load_classifier(fixtures / "classifier-1.model")
+        assert set(classifier.labels) == {"beast", "fruit", "food"}
+        # Only the bootstrap can have taught it these two words.
+        batch = ["zorp in Canada", "blick in Canada"]
+        assert names(classifier.predict(batch)) == ["beast", "fruit"]
+        assert released.load_classifier(classifier.to_bytes()).predict(batch) == classifier.predict(batch)
+
+
+def test_the_parts_of_an_explanation_add_up_to_the_evidence(kg, texts, labels):
+    model, batch = evidence.LabelModel(kg.db, LabelTree(labels)), read_batch(kg.db, list(texts))
+    totals = np.array([parts.sum(axis=0) for parts in model.contributions(batch)])
+    assert totals == pytest.approx(model.sums(batch).evidence(), abs=1e-3)
+
+
+def test_a_word_that_the_store_lacks_has_a_meaning(kg, labels):
+    assert not kg.db.value("SELECT count(*) FROM kg_word WHERE word IN ('mangoes', 'smartwatch')")
+    assert names(kg.classify(["mangoes", "smartwatch"], labels)) == ["fruit", "tech"]
+
+
+def test_a_copied_store_needs_no_network_and_no_cache(kg, store_path, texts, labels, tmp_path, monkeypatch):
+    expected = kg.classify([*texts, "smartwatch"], labels)
+    monkeypatch.setenv("KGSTORE_DATA", str(tmp_path / "data"))
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with kgstore.open(shutil.copy(store_path, tmp_path)) as copied:
+        assert copied.classify([*texts, "smartwatch"], labels) == expected
 
 
 def test_a_file_that_is_no_classifier_is_refused(kg, labels, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 import kgstore
 from kgstore import ResourceError
 from kgstore.encoder import MAX_TOKENS, Encoder
+from kgstore.query.texts import ENCODED_TEXTS
 
 
 def test_a_vector_is_the_mean_of_the_tokens_in_any_batch(encoder_folder):
@@ -60,16 +61,23 @@ def test_a_hub_name_is_downloaded_or_explained(encoder_folder, monkeypatch):
         Encoder("someone/model")
 
 
-def test_only_unsure_texts_are_encoded(kg, encoder_folder, labels, monkeypatch):
-    batch = ["Install the software on a computer", "meow in Canada", "qzx"]
-    classifier, asked, encode = kg.classifier(labels, encoder=encoder_folder), [], Encoder.encode
+def test_the_encoder_gives_a_second_opinion(kg, encoder_folder, labels):
+    batch = ["meow in Canada", "qzx"]
+    classifier = kg.classifier(labels, encoder=encoder_folder)
+    heard, unknown = classifier.predict(batch)
+    assert heard.scores["animal"] > kg.classify(batch, labels)[0].scores["animal"]
+    assert unknown.label is None
+    assert kg.load_classifier(classifier.to_bytes()).predict(batch) == [heard, unknown]
+
+
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_of_many_texts_the_encoder_reads_a_sample(kg, encoder_folder, labels, monkeypatch, bootstrap):
+    batch = [f"{word} in Canada {number}" for number in range(1500) for word in ("meow", "cherry")]
+    asked, encode = [], Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda self, texts: asked.extend(texts) or encode(self, texts))
-    sure, unsure, unknown = classifier.predict(batch)
-    assert asked == ["meow in Canada"]
-    assert [sure, unknown] == kg.classify(batch[::2], labels)
-    assert unsure.label == "animal"
-    assert unsure.scores["animal"] > 100 * unsure.scores["fruit"]
-    assert kg.load_classifier(classifier.to_bytes()).predict(batch) == [sure, unsure, unknown]
+    answers = kg.classify(batch, labels, encoder=encoder_folder, bootstrap=bootstrap)
+    assert len(set(asked) & set(batch)) == ENCODED_TEXTS < len(batch)
+    assert [answer.label for answer in answers] == ["animal", "fruit"] * 1500
 
 
 def test_distilled_vectors_relate_words_that_the_corpus_does_not(build_store, encoder_folder):

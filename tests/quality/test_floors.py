@@ -8,10 +8,10 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from kgstore.query.classify import default, folding, matching
 from kgstore.query.sentences.preferences import Preferences
 from kgstore.query.sentences.triples import triples
 from kgstore.query.understand import methods, segmentation
+from kgstore.query.weights import WEIGHTS
 from kgstore.sources.labelled import read_answers
 from kgstore.syntax.parse import Parse
 from kgstore.text.tokens import normalize, words
@@ -93,18 +93,36 @@ def test_the_starter_keeps_its_quality(starter, measure):
 
 
 CLASSIFY_WITHOUT = {
-    "ESA": {"sparse_cap": 1e-9},
-    "vectors": {"topic_weights": (0, 0), "trained_weights": (0, 0)},
-    "the labels' words": {"match_weight": 0},
-    "IsA": {"isa_match": 0},
+    "vectors": ("evidence", {"cosine": 0, "nearness": 0}),
+    "the labels' words": ("evidence", {"coverage": 0}),
+    "ESA": ("words", {"context": 0, "label_context": 0}),
+    "IsA": ("words", {"isa": 0}),
 }
 
 
 @pytest.mark.parametrize("evidence", CLASSIFY_WITHOUT)
 def test_the_gate_notices_when_classify_loses_a_kind_of_evidence(starter, monkeypatch, evidence):
-    for module in (default, folding, matching):
-        monkeypatch.setattr(module, "SETTINGS", replace(module.SETTINGS, **CLASSIFY_WITHOUT[evidence]))
+    group, lost = CLASSIFY_WITHOUT[evidence]
+    monkeypatch.setitem(WEIGHTS, group, WEIGHTS[group] | lost)
     assert under_the_floor(classification(starter))
+
+
+def test_filler_and_texts_about_something_else_score_low(starter):
+    strays = ["ok thanks", "Cheers", "any news?", "Please see above.", "no", "the printer is jammed again"]
+    labels = ["sports", "weather", "entertainment", "travel"]
+    assert max(answer.score for answer in starter.classify(strays, labels)) < 0.3
+    assert starter.classify(["Heavy rain and gales are forecast for tomorrow"], labels)[0].score > 0.7
+
+
+def test_plain_praise_and_blame_are_told_apart(starter):
+    reviews = [
+        "A lovely lamp, I am delighted",
+        "Superb and quick",
+        "Dreadful, it fell apart",
+        "A horrible waste",
+    ]
+    answers = starter.classify(reviews, ["positive", "negative"])
+    assert [answer.label for answer in answers] == ["positive", "positive", "negative", "negative"]
 
 
 UNDERSTAND_WITHOUT = {

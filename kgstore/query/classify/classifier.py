@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -10,33 +10,33 @@ from pathlib import Path
 
 import numpy as np
 
-from kgstore.errors import KGStoreWarning, StoreError, check_positive
+from kgstore.encoder import locate
+from kgstore.errors import KGStoreWarning, UsageError, check_positive
 from kgstore.io.files import whole_file
 from kgstore.paths import StrPath
 from kgstore.processes import map_in_order
-from kgstore.query.classify import deciding
+from kgstore.query.classify import deciding, saving
+from kgstore.query.classify.default import DefaultScorer
 from kgstore.query.classify.options import Options
+from kgstore.query.classify.paper import PaperScorer
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, Scorer
-from kgstore.query.classify.settings import SETTINGS
 from kgstore.query.labels import Labels, LabelTree
-from kgstore.query.texts import Texts, batches, sample, strings
+from kgstore.query.texts import ENCODED_TEXTS, Texts, batches, sample, strings
+from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Prediction
 from kgstore.store.database import Database
 
 # Texts and characters. A large batch has fewer distinct words for its size; a small one keeps a stream lean.
 _BATCH = 10_000, 16_000_000
 _STREAM_BATCH = 2_000, 2_000_000
+_LABELS_A_BATCH = 200
 _BATCHES_WORTH_A_POOL = 4
 _NAMED = 5  # labels or pairs in one warning
 
 
 def _scorer(db: Database, tree: LabelTree, options: Options) -> Scorer:
     if options.method == "default":
-        from kgstore.query.classify.default import DefaultScorer
-
-        return DefaultScorer(db, tree, options.encoder, options.multi_label)
-    from kgstore.query.classify.paper import PaperScorer
-
+        return DefaultScorer(db, tree, options)
     return PaperScorer(db, tree, options.method, options.dimensions)
 
 
@@ -56,8 +56,12 @@ class Classifier:
         self._db = db
         self._tree = LabelTree(labels)
         self._options = options
-        self._learned = learned or {}
         self._scorer = _scorer(db, self._tree, options)
+        self._learned = learned or {}
+        if isinstance(self._scorer, DefaultScorer) and "trained.keep" not in self._learned:
+            self._learned = {**self._learned, **self._scorer.learn_from_examples(self._learned)}
+        if options.encoder and "encoder.keep" not in self._learned:
+            locate(options.encoder)  # so that a wrong name fails now
         self._warn_of_weak_labels()
 
     def _warn_of_weak_labels(self) -> None:
@@ -69,8 +73,7 @@ class Classifier:
                 KGStoreWarning,
                 stacklevel=4,
             )
-        pairs = np.argwhere(np.triu(self._scorer.likeness() > SETTINGS.alike, 1))
-        if alike := [f"{names[first]} and {names[second]}" for first, second in pairs]:
+        if alike := [f"{names[first]} and {names[second]}" for first, second in self._scorer.alike()]:
             warnings.warn(
                 f"The store can hardly tell these labels apart: {_some(alike)}. "
                 "Describe what is special to each, or give them examples.",
@@ -122,15 +125,55 @@ class Classifier:
         raw = np.concatenate([raw, adapted._raw(rest)])[[rows[text] for text in texts]]
         return adapted, adapted._decide(texts, raw, explain)
 
+    def learn_from_encoder(self, texts: Texts) -> "Classifier":
+        """A new classifier that has learned the encoder's opinion of 2,000 of the texts, and needs it no more.
+
+        `texts` may be a stream of any length. With no more than 2,000, the classifier stays as it is.
+        """
+        if not self._options.encoder or not isinstance(self._scorer, DefaultScorer):
+            raise UsageError("This classifier has no encoder to learn from. Give it one, with encoder=.")
+        chosen = sample(strings(texts), ENCODED_TEXTS + 1)
+        if len(chosen) <= ENCODED_TEXTS:
+            return self
+        taught = copy.copy(self)
+        taught._learned = self._scorer.learn_from_examples(
+            {**self._learned, **self._scorer.learn_from_encoder(chosen)}
+        )
+        return taught
+
+    def learn(self, texts: Texts, labels: Texts) -> "Classifier":
+        """A new classifier that has also learned these rows, and how common each label is among them.
+
+        A text that is given a label keeps it, and a later label replaces an earlier one. A row without a
+        label is passed over. The rows become the labels' examples, and are saved with the classifier.
+        """
+        return Classifier(
+            self._db,
+            self._tree.with_examples(texts, labels, self.is_multi_label),
+            self._options,
+            self._kept(),
+        )
+
+    def _kept(self) -> Learned:
+        """What stays true when the labels get more examples."""
+        return {
+            name: array for name, array in self._learned.items() if not name.startswith(("trained.", "recal"))
+        }
+
+    def _batches(self, texts: Iterable[str], limits: tuple[int, int]) -> Iterator[list[str]]:
+        """Smaller for many labels, since each word of a batch gets a weight for each."""
+        share = min(1, _LABELS_A_BATCH / len(self._tree.leaves))
+        return batches(texts, int(share * limits[0]) + 1, int(share * limits[1]))
+
     def _raw(self, texts: Sequence[str]) -> Doubles:
-        parts = [self._scorer.score(batch, self._learned) for batch in batches(texts, *_BATCH)]
+        parts = [self._scorer.score(batch, self._learned) for batch in self._batches(texts, _BATCH)]
         return np.concatenate([np.empty((0, len(self._tree.leaves))), *parts])
 
     def _decide(self, texts: Sequence[str], raw: Doubles, explain: bool) -> list[Prediction]:
         reasons: list[Explanation] = []
         if explain:
             leaves = deciding.best_leaves(raw)
-            for batch in batches(texts, *_STREAM_BATCH):
+            for batch in self._batches(texts, _STREAM_BATCH):
                 reasons += self._scorer.explain(batch, leaves[len(reasons) :][: len(batch)], self._learned)
         return deciding.predictions(raw, self._tree, self._options, reasons)
 
@@ -146,11 +189,11 @@ class Classifier:
     def pipe(self, texts: Texts, *, explain: bool = False, workers: int = 1) -> Iterator[Prediction]:
         """As `predict`, for a stream of any length, in constant memory and in `workers` processes."""
         check_positive("workers", workers)
-        return self._stream(batches(strings(texts), *_STREAM_BATCH), explain, workers)
+        return self._stream(self._batches(strings(texts), _STREAM_BATCH), explain, workers)
 
     def _stream(self, stream: Iterator[list[str]], explain: bool, workers: int) -> Iterator[Prediction]:
         # An encoder uses all cores by itself.
-        if workers > 1 and not self._options.encoder:
+        if workers > 1 and (not self._options.encoder or "encoder.keep" in self._learned):
             head = list(islice(stream, _BATCHES_WORTH_A_POOL))
             stream = chain(head, stream)
             if len(head) == _BATCHES_WORTH_A_POOL:
@@ -162,32 +205,20 @@ class Classifier:
 
     def to_bytes(self) -> bytes:
         """What `save` writes. `Store.load_classifier` takes this too."""
-        from kgstore.query.classify import saving
-
-        labels = list(self._tree.by_name.values())
-        return saving.dumps(
-            saving.Model(labels, self._options, self._learned, self._db.meta.get("build_id", ""))
-        )
+        space = self._db.part(WordVectors).space if self._options.method == "default" else ""
+        labels, build = list(self._tree.by_name.values()), self._db.meta.get("build_id", "")
+        return saving.dumps(saving.SavedClassifier(labels, self._options, self._learned, build, space))
 
     def save(self, path: StrPath) -> None:
-        """Write the labels, the options and what `adapt` has learned. The store is needed to use it again."""
+        """Write the labels, the options and all that was learned. A store is needed to use it again."""
         with whole_file(Path(path)) as file:
             file.write(self.to_bytes())
 
     @classmethod
     def load(cls, db: Database, source: StrPath | bytes) -> "Classifier":
-        from kgstore.query.classify import saving
-
         name = "The classifier" if isinstance(source, bytes) else str(source)
         model = saving.loads(source if isinstance(source, bytes) else saving.read(Path(source)), name)
-        if model.build_id != db.meta.get("build_id", ""):
-            cause = f"{name} was made with another store than {db.path}"
-            if model.learned:
-                raise StoreError(
-                    f"{cause}, and what it has learned fits only that one. Use that store, or bootstrap again."
-                )
-            warnings.warn(f"{cause}, so some texts may get another label.", KGStoreWarning, stacklevel=3)
-        return cls(db, model.labels, model.options, model.learned)
+        return cls(db, model.labels, model.options, saving.learned_for(db, model, name))
 
 
 @lru_cache(maxsize=1)

@@ -1,186 +1,199 @@
-"""The default method: folded topic evidence, plus a match with the labels' own words, as log-odds."""
+"""The default method: the evidence for each label, the layers that were learned on top, and calibration."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
-from kgstore.linalg import Ints, best
-from kgstore.query.classify import adapting, fitting
-from kgstore.query.classify.folding import Fold
-from kgstore.query.classify.kinds import Kinds
-from kgstore.query.classify.matching import Matcher
-from kgstore.query.classify.profiles import profiles_of
+from kgstore.encoder import Encoder
+from kgstore.linalg import Ints, best, unit
+from kgstore.query.classify import calibration
+from kgstore.query.classify.calibration import Verdict
+from kgstore.query.classify.evidence import LabelModel
+from kgstore.query.classify.layers import Features, Layer, imitate
+from kgstore.query.classify.options import Options
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest
-from kgstore.query.classify.settings import SETTINGS
-from kgstore.query.classify.wording import Reader, Wording
+from kgstore.query.classify.second_opinion import SecondOpinion
+from kgstore.query.classify.self_training import Sample
+from kgstore.query.classify.training import train
 from kgstore.query.entities import Entities
+from kgstore.query.esa import Esa
+from kgstore.query.knowledge import TextBatch, read_batch
 from kgstore.query.labels import LabelTree
+from kgstore.query.texts import ENCODED_TEXTS, sample, text_key
+from kgstore.query.weights import WEIGHTS
 from kgstore.results import Scored
 from kgstore.store.database import Database
-from kgstore.text.counting import encode, frequencies
 
-_WORDS_A_BLOCK = 4_096  # bounds the memory for many labels, and keeps a block's vectors in the cache
+LAYERS = ("encoder", "bootstrap", "trained")  # in the order in which they apply
+RECALIBRATION = "recalibration"
 _EXPLAINING_ENTITIES = 1_000  # of a label's bag
 
 
-class Batch(NamedTuple):
-    wording: Wording
-    counts: csr_array  # texts x words, the opening words weighing more
-    topical: csr_array  # the same by what each word says about a topic, at length one
-    present: csr_array  # the same, with repeats counting for little
-    brevity: Doubles  # for each text, the weight of matching
+def _layers(learned: Learned) -> list[Layer]:
+    return [layer for name in LAYERS if (layer := Layer.named(name, learned))]
 
 
-class Verdict(NamedTuple):
-    evidence: Doubles  # texts x labels: log-odds among the labels, the best at its log-odds of fitting
-    fits: Doubles  # texts x labels: the log-odds of fitting
-    vectors: Doubles  # each text's
-
-
-def _lengths(vectors: Doubles) -> Doubles:
-    return np.asarray(np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
-
-
-def _with_data(matrix: csr_array, data: Doubles) -> csr_array:
-    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+def _only(learned: Learned, *names: str) -> dict[str, NDArray[Any]]:
+    return {key: array for key, array in learned.items() if key.partition(".")[0] in names}
 
 
 class DefaultScorer:
-    def __init__(
-        self, db: Database, tree: LabelTree, encoder: str | None = None, multi_label: bool = False
-    ) -> None:
-        self._db, self._reader, self._multi_label = db, Reader(db), multi_label
-        profiles = profiles_of(tree, self._reader)
-        self._fold = Fold(self._reader, profiles)
-        self._matcher = Matcher(self._reader, db.part(Kinds), profiles)
-        self._specific = fitting.specificity(profiles)
-        self.unknown = np.diff(profiles.topical.indptr) == 0
-        self._consultant = None
-        if encoder is not None:
-            from kgstore.encoder import Encoder
-            from kgstore.query.classify.consulting import Consultant
+    def __init__(self, db: Database, tree: LabelTree, options: Options) -> None:
+        self._db, self._tree, self._options = db, tree, options
+        self.labels = LabelModel(db, tree)
+        self.unknown = self.labels.unknown
+        self._given: dict[str, list[int]] = {}  # the leaves of each text that is an example
+        self._examples: dict[str, str] = {}
+        for label, leaves in zip(tree.by_name.values(), tree.covered, strict=True):
+            for text in filter(str.strip, label.examples):
+                self._given.setdefault(text_key(text), []).extend(leaves.tolist())
+                self._examples[text_key(text)] = text
 
-            self._consultant = Consultant(Encoder(encoder), tree)
+    @cached_property
+    def _opinion(self) -> SecondOpinion:
+        return SecondOpinion(Encoder(self._options.encoder or ""), self._tree, self.labels.texts)
 
-    def likeness(self) -> Doubles:
-        """Labels are alike if the same words speak for them, and their own words differ in nothing."""
-        labels = self._matcher.labels
-        return np.where(labels @ labels.T > SETTINGS.alike, 1, self._fold.correlation * self._same_grammar())
+    def alike(self) -> list[tuple[int, int]]:
+        """Labels with the same stems, and no examples to tell them apart."""
+        shares, first, pairs = self.labels.shares, dict[frozenset[str], int](), []
+        for leaf, label in enumerate(self._tree.leaves):
+            columns = shares.indices[shares.indptr[leaf] : shares.indptr[leaf + 1]].tolist()
+            stems = frozenset(self.labels.words.stems[column] for column in columns)
+            if not label.examples and first.setdefault(stems, leaf) != leaf:
+                pairs.append((first[stems], leaf))
+        return pairs
 
-    def _same_grammar(self) -> Doubles:
-        """A negation or an unknown word tells apart two labels of one topic."""
-        others = (self._matcher.labels[:, self._matcher.keys.weight == 0] > 0).astype(np.float64)
-        shared = others @ others.T
-        return np.asarray((shared == shared.diagonal()) & (shared == shared.diagonal()[:, None]), np.float64)
+    def _scores(
+        self, texts: Sequence[str], batch: TextBatch, learned: Learned
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The evidence, and the scores after every layer."""
+        evidence = self.labels.sums(batch).evidence()
+        scores: NDArray[Any] = evidence
+        if self._options.encoder and not Layer.named("encoder", learned):
+            scores = self._opinion.revise(texts, evidence)
+        if layers := _layers(learned):
+            features = Features.of(batch)
+            for layer in layers:
+                scores = layer.apply(scores, features)
+        return evidence, scores
 
-    def _read(self, texts: Sequence[str]) -> Batch:
-        tokens = encode(texts)
-        counts = frequencies(tokens, SETTINGS.lead, SETTINGS.lead_words)
-        wording = self._reader.look_up(tokens.words)
-        weights = counts.data**SETTINGS.repeat_power * wording.weight[counts.indices]
-        lengths = np.sqrt(_with_data(counts, weights**2).sum(axis=1))
-        topical = _with_data(counts, weights / np.repeat(np.maximum(lengths, 1e-30), np.diff(counts.indptr)))
-        present = _with_data(counts, (counts.data / (1 + SETTINGS.lead)) ** 0.25)
-        telling = _with_data(counts, wording.is_content[counts.indices].astype(np.float64)).sum(axis=1)
-        return Batch(wording, counts, topical, present, SETTINGS.match_weight / (1 + telling))
+    def _is_tied(self, batch: TextBatch, learned: Learned) -> NDArray[np.bool_]:
+        """Texts x leaves. Where nothing is known of the text or of the label, only a word in common ties them."""
+        words, counts, layers = batch.words, batch.counts, _layers(learned)
+        is_telling = words.weights > 0
+        for layer in layers:
+            is_telling |= layer.basis.find(np.array(words.stems, str)) >= 0
+        tied = np.outer(counts @ (is_telling & words.is_content) > 0, ~self.unknown)
+        if not tied.all():
+            rows, columns = self.labels.literal(words.stems)
+            rows, columns = rows[words.is_content[rows]], columns[words.is_content[rows]]
+            tied |= (counts[:, rows] @ self.labels.shares[:, columns].T).toarray() > 0
+        return tied
 
-    def _sums(self, batch: Batch, useful: Ints) -> list[Doubles]:
-        """Over each text's words: closeness, topic and sharp evidence, topic vectors, and word vectors."""
-        labels, spaces = len(self.unknown), (self._reader.topics, self._reader.spaces[-1])
-        widths = [labels, labels, spaces[0].vectors.shape[1], spaces[1].vectors.shape[1]]
-        sums = np.zeros((batch.counts.shape[0], sum(widths)))
-        met = np.zeros((batch.counts.shape[0], len(self._matcher.keys.words)))
-        topical, present = batch.topical.tocsc(), batch.present.tocsc()
-        for start in range(0, len(useful), _WORDS_A_BLOCK):
-            positions = useful[start : start + _WORDS_A_BLOCK]
-            block = batch.wording.take(positions)
-            vectors = self._reader.vectors(block)
-            parts = [*self._fold(block, vectors), vectors[0], vectors[-1]]
-            sums += topical[:, positions] @ np.hstack(parts)
-            met += present[:, positions] @ self._matcher.closeness(block, vectors)
-        return [met, *np.split(sums, np.cumsum(widths[:-1]), axis=1)]
+    def _verdict(
+        self, batch: TextBatch, evidence: NDArray[Any], scores: NDArray[Any], learned: Learned
+    ) -> Verdict:
+        scores = np.where(self._is_tied(batch, learned), scores, -np.inf)
+        rivals = self.labels.rivals(scores.argmax(axis=1))
+        return Verdict(evidence, scores, np.diff(batch.counts.indptr), batch.lengths, rivals)
 
-    def _judge(self, texts: Sequence[str], batch: Batch) -> Verdict:
-        wording, matcher = batch.wording, self._matcher
-        literal, keys = matcher.literal(wording)
-        is_useful = (wording.weight > 0) | matcher.has_prefix(wording)
-        is_useful[literal] = True
-        met, topic, sharp, about, vectors = self._sums(batch, np.flatnonzero(is_useful))
-        match = matcher.score(met)
-        total = topic + batch.brevity[:, None] * match
-        evidence = SETTINGS.odds_scale * np.arcsinh(total / SETTINGS.odds_knee)
-        # A text that keeps to one topic has a long vector, and has to be all the nearer to the label.
-        topic_length, word_length = _lengths(about), _lengths(vectors)
-        vectors = vectors / word_length
-        likeness = vectors @ self._fold.label_vectors
-        signs = fitting.Signs(evidence, sharp / topic_length, match, likeness, topic_length * word_length)
-        fits = fitting.fit_odds(signs, self._specific)
-        # Where the store knows nothing of the label or of the text, only a word in common ties them.
-        telling = matcher.labels[:, keys].T * wording.is_content[literal, None]
-        tied = np.outer(batch.topical.sum(axis=1) > 0, ~self.unknown) | (
-            batch.present[:, literal] @ telling > 0
-        )
-        evidence[~tied] = -np.inf
-        evidence = fitting.levelled(evidence, fits)
-        if self._consultant:
-            self._consultant.revise(texts, evidence)
-        return Verdict(evidence, fits, vectors)
+    def judge(self, texts: Sequence[str], learned: Learned) -> Verdict:
+        batch = read_batch(self._db, texts)
+        return self._verdict(batch, *self._scores(texts, batch, learned), learned)
 
-    def _finish(self, scores: Doubles, verdict: Verdict) -> Doubles:
-        return fitting.each_by_itself(scores, verdict.fits) if self._multi_label else scores
+    def _chances(self, texts: Sequence[str], verdict: Verdict, learned: Learned) -> Doubles:
+        if self._options.multi_label:
+            chances = calibration.each_by_itself(verdict)
+        else:
+            kind = "bootstrapped" if "bootstrap.keep" in learned else "plain"
+            kind = "trained" if "trained.keep" in learned else kind
+            chances = calibration.one_of(verdict, WEIGHTS[kind], learned.get(RECALIBRATION))
+        chances[~np.isfinite(verdict.scores)] = -np.inf
+        for row, text in enumerate(texts if self._given else ()):
+            if leaves := self._given.get(text_key(text)):  # a text that was given a label keeps it
+                given = np.maximum(chances[row, leaves], 1e-9)
+                chances[row] = 0
+                chances[row, leaves] = 1 if self._options.multi_label else given / given.sum()
+        return chances
 
     def score(self, texts: Sequence[str], learned: Learned) -> Doubles:
-        batch = self._read(texts)
-        verdict = self._judge(texts, batch)
-        if not learned:
-            return self._finish(verdict.evidence, verdict)
-        features = adapting.features(batch.wording.stems, batch.counts, verdict.vectors)
-        return self._finish(adapting.apply(verdict.evidence, features, learned), verdict)
+        return self._chances(texts, self.judge(texts, learned), learned)
+
+    def learn_from_encoder(self, texts: Sequence[str]) -> Learned:
+        """A layer that gives what the encoder would, from its opinion of a sample."""
+        chosen = sample(texts, ENCODED_TEXTS)
+        batch = read_batch(self._db, chosen)
+        evidence, revised = self._scores(chosen, batch, {})
+        return imitate(revised, evidence, 1.0, Features.of(batch)).arrays("encoder")
+
+    def learn_from_examples(self, learned: Learned) -> Learned:
+        """`learned`, with the layer that the labels' examples give on top of its others."""
+        below, texts = _only(learned, *LAYERS[:-1]), list(self._examples.values())
+        if not texts or len(self.unknown) < 2:
+            return below
+        right = np.zeros((len(texts), len(self.unknown)), bool)
+        for row, leaves in enumerate(self._given.values()):
+            right[row, leaves] = True
+        batch = read_batch(self._db, texts)
+        return below | train(self._scores(texts, batch, below)[1], right, Features.of(batch)).arrays(
+            "trained"
+        )
 
     def adapt(self, texts: Sequence[str]) -> tuple[Learned, Doubles]:
-        batch = self._read(texts)
-        verdict = self._judge(texts, batch)
-        features = adapting.features(batch.wording.stems, batch.counts, verdict.vectors)
-        learned, scores = adapting.bootstrap(verdict.evidence, features)
-        return learned, self._finish(scores, verdict)
+        is_long = self._options.encoder and len(texts) > ENCODED_TEXTS
+        learned = dict(self.learn_from_encoder(texts)) if is_long else {}
+        batch = read_batch(self._db, texts)
+        (evidence, scores), features = self._scores(texts, batch, learned), Features.of(batch)
+        known = np.flatnonzero(self._is_tied(batch, {}).any(axis=1))
+        if len(known) > 1 and len(self.unknown) > 1:
+            first, taken = np.where(self.unknown, 0, scores[known]), features.take(known)
+            layer = imitate(Sample(taken).relabel(first), first, WEIGHTS["bootstrap"]["keep"], taken)
+            learned |= layer.arrays("bootstrap")
+            scores = layer.apply(scores, features)
+        learned = dict(self.learn_from_examples(learned))
+        if trained := Layer.named("trained", learned):
+            scores = trained.apply(scores, features)
+        return learned, self._chances(texts, self._verdict(batch, evidence, scores, learned), learned)
 
-    def _entities(self, batch: Batch, rows: Ints, leaf: int) -> list[tuple[Scored, ...]]:
-        """For some texts, the entities of the label's bag that are most in theirs."""
-        bag, names = self._fold.sparse.bags[[leaf]], self._db.part(Entities)
-        top = best(bag.data, _EXPLAINING_ENTITIES)
-        texts = batch.topical[rows]
-        words = np.unique(texts.indices[batch.wording.stem_rows[texts.indices] >= 0])
-        postings = self._fold.sparse.postings[batch.wording.stem_rows[words]][:, bag.indices[top]]
-        shared = (texts[:, words] @ postings).toarray() * bag.data[top]
+    def _entities(self, batch: TextBatch, rows: Ints, leaf: int) -> list[tuple[Scored, ...]]:
+        """For some texts, the entities of the label's ESA bag that are most in theirs."""
+        postings, names, own = (
+            self._db.part(Esa).postings(),
+            self._db.part(Entities),
+            self.labels.words.stem_rows,
+        )
+        bag = self.labels.shares[[leaf]][:, own >= 0] @ unit(postings[own[own >= 0]])
+        top, texts = best(bag.data, _EXPLAINING_ENTITIES), batch.weighted[rows]
+        words = np.unique(texts.indices[batch.words.stem_rows[texts.indices] >= 0])
+        shared = texts[:, words] @ postings[batch.words.stem_rows[words]][:, bag.indices[top]]
         return [
             tuple(names.scored(bag.indices[top[slot]], share) for slot, share in strongest(row))
-            for row in shared
+            for row in shared.toarray() * bag.data[top]
         ]
 
-    def explain(self, texts: Sequence[str], leaves: Ints, learned: Learned) -> list[Explanation]:
-        batch, matcher = self._read(texts), self._matcher
-        wording, vectors = batch.wording, self._reader.vectors(batch.wording)
-        topic, close = self._fold(wording, vectors)[0], matcher.closeness(wording, vectors)
-        taught = np.zeros_like(topic)
-        if learned:
-            taught = adapting.word_evidence(wording.stems, learned) * SETTINGS.odds_knee / SETTINGS.odds_scale
+    def _words(
+        self, batch: TextBatch, row: int, parts: NDArray[Any], leaf: int, learned: Learned
+    ) -> tuple[Scored, ...]:
+        words = batch.counts.indices[batch.counts.indptr[row] : batch.counts.indptr[row + 1]].tolist()
+        stems = np.array([batch.words.stems[word] for word in words], str)
+        for layer in _layers(learned):
+            slots = layer.basis.find(stems)
+            inputs = unit(layer.basis.rarity[slots])[slots >= 0, None]
+            parts = layer.keep * parts
+            parts[slots >= 0] += inputs * layer.of_stems[slots[slots >= 0]]
         # What speaks for every label alike decides nothing.
-        labels = matcher.labels
-        if len(labels) > 1:
-            topic, taught = (part - part.mean(axis=1, keepdims=True) for part in (topic, taught))
-            labels = labels - labels.mean(axis=0)
-        reasons: list[Explanation] = [((), ())] * len(texts)
+        ahead = parts[:, leaf] - (parts.mean(axis=1) if parts.shape[1] > 1 else 0)
+        named = [(batch.words.words[words[slot]], share) for slot, share in strongest(ahead)]
+        return tuple(Scored(word, share, "word", word) for word, share in named)
+
+    def explain(self, texts: Sequence[str], leaves: Ints, learned: Learned) -> list[Explanation]:
+        batch = read_batch(self._db, texts)
+        parts, reasons = self.labels.contributions(batch), list[Explanation]([((), ())] * len(texts))
         for leaf in np.unique(leaves[leaves >= 0]).tolist():
             rows = np.flatnonzero(leaves == leaf)
-            for row, entities in zip(rows, self._entities(batch, rows, leaf), strict=True):
-                span = slice(*batch.counts.indptr[row : row + 2])
-                words = batch.counts.indices[span]
-                matches = batch.present.data[span, None] * close[words]
-                matches /= np.sqrt(np.maximum(matches.sum(axis=0), 1e-30))
-                parts = batch.topical.data[span] * (topic[words, leaf] + taught[words, leaf])
-                parts += batch.brevity[row] * matches @ labels[leaf]
-                named = [(wording.words[words[slot]], share) for slot, share in strongest(parts)]
-                reasons[row] = tuple(Scored(word, share, "word", word) for word, share in named), entities
+            for row, entities in zip(rows.tolist(), self._entities(batch, rows, leaf), strict=True):
+                reasons[row] = self._words(batch, row, parts[row], leaf, learned), entities
         return reasons

@@ -62,8 +62,11 @@ class PaperScorer:
         columns = np.unique(np.concatenate([matrix.indices for matrix in (rows, *others)]))
         return {"labels": rows[:, columns].toarray(), "columns": columns}
 
-    def likeness(self) -> Doubles:
-        return np.asarray(self._labels["labels"] @ self._labels["labels"].T, np.float64)
+    def alike(self) -> list[tuple[int, int]]:
+        labels = self._labels["labels"]
+        return [
+            (first, second) for first, second in np.argwhere(np.triu(labels @ labels.T > 0.99, 1)).tolist()
+        ]
 
     def _without_unknown(self, scores: Any, rows: Any) -> Doubles:
         return np.where((lengths(rows) > 0)[:, None] & ~self.unknown, scores, -np.inf).astype(np.float64)

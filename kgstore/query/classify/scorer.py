@@ -24,12 +24,15 @@ def strongest(contributions: NDArray[Any]) -> list[tuple[int, float]]:
 
 
 class Scorer(Protocol):
-    """Scores are texts x leaves. Minus infinity means that nothing ties the text to the label."""
+    """Scores are texts x leaves: chances, or for the paper's methods similarities.
+
+    Minus infinity means that nothing ties the text to the label.
+    """
 
     unknown: NDArray[np.bool_]  # for each leaf, whether the store knows none of its words
 
-    def likeness(self) -> Doubles:
-        """Leaves x leaves: 1 where the method cannot tell two apart."""
+    def alike(self) -> list[tuple[int, int]]:
+        """The pairs of leaves that the method cannot tell apart."""
 
     def score(self, texts: Sequence[str], learned: Learned) -> Doubles: ...
 

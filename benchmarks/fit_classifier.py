@@ -1,0 +1,193 @@
+"""Fit `data/classifier.json`: `python -m benchmarks.fit_classifier DATA [--chances] [--write]`.
+
+It uses 1,000 rows of each set of the suite and of the four older sets, on the starter store. Every set counts
+alike. Each step prints its figure over the suite twice: as fitted, and with each set left out of its own fit.
+`--chances` fits the calibration alone.
+"""
+
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+import kgstore
+from benchmarks.classification_sets import CachedPeer, Task, sets, suite
+from kgstore import KGStoreWarning, Store
+from kgstore.linalg import sigmoid
+from kgstore.paths import packaged
+from kgstore.query.classify import calibration
+from kgstore.query.classify.calibration import Verdict
+from kgstore.query.classify.default import DefaultScorer
+from kgstore.query.classify.layers import Features
+from kgstore.query.classify.options import Options
+from kgstore.query.classify.second_opinion import SecondOpinion
+from kgstore.query.classify.self_training import Sample
+from kgstore.query.knowledge import read_batch
+from kgstore.query.labels import LabelTree
+from kgstore.query.weights import WEIGHTS
+
+Array = NDArray[Any]
+_STEPS = (0.6, 1.5)  # a searched number is tried at these multiples
+_LEAST_GAIN = 0.001  # of mean accuracy, for a searched number to move
+_STRAYS = 90  # texts of other sets that are added to each, as fitting no label; two in three are cut short
+
+
+class Case:
+    """One set, with its labels compiled."""
+
+    def __init__(self, kg: Store, task: Task) -> None:
+        self.db, self.task, self.tree = kg.db, task, LabelTree(task.labels)
+        self.gold = np.array([list(task.labels).index(label) for label in task.gold])
+        self.read()
+
+    def read(self) -> None:
+        self.scorer = DefaultScorer(self.db, self.tree, Options())
+        self.batch = read_batch(self.db, self.task.texts)
+        self.sums = self.scorer.labels.sums(self.batch)
+
+    def accuracy(self, scores: Array) -> float:
+        return float(np.mean(scores.argmax(axis=1) == self.gold))
+
+
+def _others(items: Sequence[Any], left_out: int) -> list[Any]:
+    return [*items[:left_out], *items[left_out + 1 :]]
+
+
+def _say(step: str, fitted: Sequence[float], left_out: Sequence[float]) -> None:
+    print(f"{step}: {np.mean(fitted):.4f} as fitted, {np.mean(left_out):.4f} left out", flush=True)
+
+
+def _near(weights: Mapping[str, float]) -> Iterator[dict[str, float]]:
+    yield dict(weights)
+    for name, value in weights.items():
+        yield from ({**weights, name: round(value * step, 2)} for step in _STEPS)
+
+
+def _search(group: str, measure: Callable[[], list[float]], judged: int) -> None:
+    """One round over the neighbours of a group's numbers. Run the script again until nothing moves."""
+    candidates, rows = list(_near(WEIGHTS[group])), []
+    for WEIGHTS[group] in candidates:
+        rows.append(measure())
+    table = np.array(rows)
+
+    def choose(columns: Array) -> int:
+        return int(np.argmax(columns.mean(axis=1) + _LEAST_GAIN * (np.arange(len(columns)) == 0)))
+
+    WEIGHTS[group] = candidates[choose(table)]
+    left_out = [table[choose(np.delete(table, each, axis=1)), each] for each in range(judged)]
+    _say(f"{group}, accuracy", table[choose(table), :judged], left_out)
+
+
+def _regression(problems: Sequence[tuple[Array, Array]]) -> Array:
+    signs, right = map(np.concatenate, zip(*problems, strict=True))
+    weights = np.concatenate([np.full(len(each), 1000 / len(each)) for _, each in problems])
+    return np.asarray(LogisticRegression(C=100, fit_intercept=False).fit(signs, right, weights).coef_[0])
+
+
+def _calibrate(group: str, cases: Sequence[Case], verdicts: Sequence[Verdict], judged: int) -> None:
+    """A verdict has the set's rows, and then the strays."""
+    problems = []
+    for case, verdict in zip(cases, verdicts, strict=True):
+        gold, signs = np.append(case.gold, [-1] * _STRAYS), calibration.signs(verdict)
+        problems.append((np.column_stack(list(signs.values())), verdict.scores.argmax(axis=1) == gold))
+    found = _regression(problems)
+    WEIGHTS[group] = dict(zip(signs, found.round(3).tolist(), strict=True))
+
+    def gap(each: int, weights: Array) -> float:
+        signs, right = (part[:-_STRAYS] for part in problems[each])
+        return float(abs(sigmoid(signs @ weights).mean() - right.mean()))
+
+    left_out = [gap(each, _regression(_others(problems, each))) for each in range(judged)]
+    _say(
+        f"{group}, gap between mean score and accuracy",
+        [gap(each, found) for each in range(judged)],
+        left_out,
+    )
+
+
+def _each_by_itself(cases: Sequence[Case]) -> None:
+    """From the evidence for each row's label, and for one other, to whether the label fits."""
+    random, problems = np.random.default_rng(0), []
+    for case in cases:
+        evidence, rows, labels = case.sums.evidence(), np.arange(len(case.gold)), len(case.task.labels)
+        wrong = (case.gold + random.integers(1, labels, (3, len(rows)))) % labels
+        values = np.concatenate([evidence[rows, case.gold], *evidence[rows, wrong]])
+        problems.append((np.column_stack([values, np.ones(len(values))]), np.arange(len(values)) < len(rows)))
+    WEIGHTS["fit"] = dict(zip(("evidence", "constant"), _regression(problems).round(3).tolist(), strict=True))
+
+
+def _with_strays(cases: Sequence[Case], each: int) -> list[str]:
+    random = np.random.default_rng(each)
+    pool = [text for other in _others(cases, each) for text in other.task.texts]
+    strays = [pool[row] for row in random.integers(len(pool), size=_STRAYS)]
+    cut = [" ".join(text.split()[: random.integers(1, 4)]) for text in strays[_STRAYS // 3 :]]
+    return cases[each].task.texts + strays[: _STRAYS // 3] + cut
+
+
+def _trained(case: Case, texts: list[str], rows: int) -> Verdict:
+    """Each half of the texts, as judged after learning some rows of the other half."""
+    halves, middle = [], len(case.gold) // 2
+    for start in (middle, 0):
+        shown = case.task.rows(range(start, start + min(rows, middle)))
+        scorer = DefaultScorer(
+            case.db, LabelTree(case.tree.with_examples(shown.texts, shown.gold, False)), Options()
+        )
+        halves.append(
+            scorer.judge(texts[:middle] if start else texts[middle:], scorer.learn_from_examples({}))
+        )
+    return Verdict(*map(np.concatenate, zip(*halves, strict=True)))
+
+
+def fit_scores(cases: Sequence[Case], judged: int) -> None:
+    """The figures are over the first `judged` cases."""
+
+    def plain() -> list[float]:
+        for case in cases:
+            case.read()
+        return [case.accuracy(case.sums.evidence()) for case in cases]
+
+    _search("words", plain, judged)
+    plain()
+    _search("evidence", lambda: [case.accuracy(case.sums.evidence()) for case in cases], judged)
+    samples = [(case, Sample(Features.of(case.batch)), case.sums.evidence()) for case in cases]
+    _search(
+        "bootstrap", lambda: [case.accuracy(each.relabel(first)) for case, each, first in samples], judged
+    )
+    peer = CachedPeer(case.task.texts for case in cases[:judged])
+    opinions = [(case, SecondOpinion(peer, case.tree, case.scorer.labels.texts)) for case in cases[:judged]]
+    _search(
+        "encoder",
+        lambda: [
+            case.accuracy(each.revise(case.task.texts, case.sums.evidence())) for case, each in opinions
+        ],
+        judged,
+    )
+
+
+def fit_chances(cases: Sequence[Case], judged: int) -> None:
+    _each_by_itself(cases)
+    mixed = [(case, _with_strays(cases, each)) for each, case in enumerate(cases)]
+    _calibrate("plain", cases, [case.scorer.judge(texts, {}) for case, texts in mixed], judged)
+    adapted = [case.scorer.judge(texts, case.scorer.adapt(texts)[0]) for case, texts in mixed]
+    _calibrate("bootstrapped", cases, adapted, judged)
+    trained = [_trained(case, texts, (20, 100, 300)[each % 3]) for each, (case, texts) in enumerate(mixed)]
+    _calibrate("trained", cases, trained, judged)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", KGStoreWarning)
+    with kgstore.open() as store:
+        tasks = suite(Path(sys.argv[1]))
+        every = [Case(store, task.sample()) for task in (tasks | sets(Path(sys.argv[1]))).values()]
+        for step in (fit_chances,) if "--chances" in sys.argv else (fit_scores, fit_chances):
+            step(every, len(tasks))
+    lines = ",\n".join(f"  {json.dumps(group)}: {json.dumps(weights)}" for group, weights in WEIGHTS.items())
+    print(lines)
+    if "--write" in sys.argv:
+        packaged("data", "classifier.json").write_text(f"{{\n{lines}\n}}\n")

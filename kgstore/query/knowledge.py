@@ -1,0 +1,176 @@
+"""Words as the encoder knows them, moved towards what the store knows of them.
+
+A word's context is the mean vector of the texts that it matters most to, which is its ESA bag made dense. Its kind
+is the mean vector of its concepts. Jargon gets its meaning in these two ways.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from kgstore.linalg import FEW_VECTORS, Floats, chunks, packed, unit
+from kgstore.query.esa import Esa
+from kgstore.query.weights import WEIGHTS
+from kgstore.query.word_vectors import WordVectors
+from kgstore.store.arrays import Folder, fill
+from kgstore.store.database import Database, Part
+from kgstore.text.counting import encode, frequencies, with_data
+from kgstore.text.number import singulars
+from kgstore.text.tokens import FUNCTION_WORDS, stems
+
+NOT = "not"
+_NEGATIONS = {word for word in FUNCTION_WORDS if word.endswith("n't")}
+_NEGATIONS |= {word.replace("'", "") for word in _NEGATIONS} | {NOT, "no", "never", "cannot"}
+_GRAMMAR = FUNCTION_WORDS | _NEGATIONS
+
+_ENTITIES_A_BLOCK, _WORDS_A_BLOCK = 100_000, 1000
+_IN_PIECES = 0.7  # the weight in a text of a word that is known only by its pieces
+# Subjects and first sentences say what a text is about. So the first word counts this much more, and the extra
+# fades over so many words.
+LEAD, _LEAD_WORDS = 4.0, 25.0
+
+_OPENING, _PASSAGES, _PASSAGE = 1200, 4, 150  # characters, passages, and characters of each
+
+_KINDS = """
+    SELECT instance, concept, p_concept::REAL AS weight, trusted FROM kg_isa WHERE NOT contains(instance, ' ')
+    QUALIFY p_concept >= max(p_concept) OVER (PARTITION BY instance) / 10 ORDER BY instance, concept"""
+
+
+class Knowledge(Part):
+    """`contexts` has a direction for each ESA stem, and `kinds` for each word in `kind_rows`. Row -1 is zeros."""
+
+    @classmethod
+    def derive(cls, db: Database, folder: Folder) -> None:
+        vectors = db.part(WordVectors)
+        contexts = _contexts(db, vectors)
+        blocks = (packed(contexts[rows]) for rows in chunks(np.arange(len(contexts))))
+        fill(folder.new_array("contexts", (len(contexts) + 1, vectors.dimensions), np.int8), blocks)
+        edges = db.columns(_KINDS)
+        words, instances = np.unique(edges["instance"], return_inverse=True)
+        names, concepts = np.unique(edges["concept"], return_inverse=True)
+        mix = csr_array((edges["weight"], (instances, concepts)), shape=(len(words), len(names)))
+        of_concepts = vectors.texts(names.tolist())
+        blocks = (packed(mix[rows] @ of_concepts) for rows in chunks(np.arange(len(words))))
+        fill(folder.new_array("kinds", (len(words) + 1, vectors.dimensions), np.int8), blocks)
+        folder.save_index("kind_rows", words.tolist())
+        folder.save_array("is_own", np.bincount(instances, edges["trusted"], len(words) + 1) > 0)
+
+    def __init__(self, db: Database, folder: Folder) -> None:
+        self.contexts, self.kinds = folder.array("contexts"), folder.array("kinds")
+        self.kind_rows = folder.index("kind_rows")
+        self.is_own = folder.array("is_own")  # by kind row: whether the user said what the word is
+
+
+def _contexts(db: Database, vectors: WordVectors) -> Floats:
+    """From stems to the entities in their postings, and back, with each entity as the mean of its words."""
+    commonest = db.texts(
+        """SELECT coalesce(arg_max(word, (count, word)), stem) FROM kg_stem LEFT JOIN kg_word USING (stem)
+           GROUP BY id, stem ORDER BY id"""
+    )
+    of_stems = vectors.look_up(list(commonest)).vectors
+    by_entity = db.part(Esa).postings().T.tocsr()
+    by_entity = by_entity[np.flatnonzero(np.diff(by_entity.indptr))]
+    sample = unit(by_entity[:: by_entity.shape[0] // 20_000 + 1] @ of_stems)
+    usual = sample.mean(axis=0) if len(sample) >= FEW_VECTORS else 0
+    contexts = np.zeros_like(of_stems)
+    for start in range(0, by_entity.shape[0], _ENTITIES_A_BLOCK):
+        block = by_entity[start : start + _ENTITIES_A_BLOCK]
+        contexts += block.T.tocsr() @ (unit(block @ of_stems) - usual)
+    return contexts
+
+
+class Words(NamedTuple):
+    """Each field has an entry for each of some distinct words."""
+
+    words: Sequence[str]
+    stems: Sequence[str]  # every negation has the stem `not`
+    vectors: Floats  # directions in whole numbers, whose products are exact in any order of adding up
+    lengths: Floats  # of those
+    weights: Floats  # how much each counts in a text; 0 for a word without a vector
+    stem_rows: NDArray[np.int64]  # in the ESA index, or -1
+    is_content: NDArray[np.bool_]
+    is_known: NDArray[np.bool_]  # as a word of its own, and not only by its pieces
+
+
+def _add_directions(
+    vectors: Floats, table: NDArray[np.int8], rows: NDArray[np.int64], weights: Floats
+) -> None:
+    places = np.flatnonzero(rows >= 0)
+    vectors[places] += weights[places, None] * unit(table[rows[places]])
+
+
+def _read_block(db: Database, words: Sequence[str]) -> Words:
+    knowledge, mix = db.part(Knowledge), WEIGHTS["words"]
+    vectors, weights, is_whole = db.part(WordVectors).look_up(words)
+    is_content = np.fromiter((word not in _GRAMMAR for word in words), bool, len(words))
+    stemmed = stems(words)
+    stem_rows = np.where(is_content, db.part(Esa).rows.many(stemmed), -1)
+    kind_rows = np.where(is_content, knowledge.kind_rows.many(words), -1)
+    for place in np.flatnonzero(kind_rows < 0).tolist():
+        if words[place] in _NEGATIONS:
+            stemmed[place] = NOT
+        elif is_content[place] and words[place].endswith("s"):
+            kind_rows[place] = max(map(knowledge.kind_rows.get, singulars(words[place])), default=-1)
+    is_own = knowledge.is_own[kind_rows]
+    _add_directions(vectors, knowledge.contexts, stem_rows, np.full(len(words), mix["context"], np.float32))
+    # What the user says that a word is outweighs all that it means to others.
+    _add_directions(vectors, knowledge.kinds, kind_rows, np.where(is_own, 2, mix["isa"]).astype(np.float32))
+    vectors = packed(vectors, np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    is_known = is_whole | is_own | (stem_rows >= 0)
+    weights = np.where(weights > 0, weights, lengths > 0) * np.where(is_known, 1, _IN_PIECES)
+    return Words(
+        words,
+        stemmed,
+        vectors,
+        np.maximum(lengths, 1),
+        weights.astype(np.float32),
+        stem_rows,
+        is_content,
+        is_known,
+    )
+
+
+def read_words(db: Database, words: Sequence[str]) -> Words:
+    """A block at a time, which keeps the work in the processor's cache."""
+    vectors, blocks = np.empty((len(words), db.part(WordVectors).dimensions), np.float32), []
+    for start in range(0, len(words) + 1, _WORDS_A_BLOCK):
+        block = _read_block(db, words[start : start + _WORDS_A_BLOCK])
+        vectors[start : start + _WORDS_A_BLOCK] = block.vectors
+        blocks.append(block._replace(vectors=vectors))
+    _, stemmed, _, *rest = zip(*blocks, strict=True)
+    return Words(words, list(chain.from_iterable(stemmed)), vectors, *map(np.concatenate, rest))
+
+
+class TextBatch(NamedTuple):
+    """Some texts, as the default classifier and `topics` see them."""
+
+    words: Words
+    counts: csr_array  # texts x words, with the opening words weighing more
+    weighted: csr_array  # the same, times each word's weight
+    vectors: Floats  # each text's, at length one
+    lengths: Floats  # of those before they were scaled
+
+
+def _excerpt(text: str) -> str:
+    """Of a long text, the opening and some passages spread over the rest. They give its topic at a bounded cost."""
+    if len(text) <= _OPENING + _PASSAGES * _PASSAGE:
+        return text
+    text = text.strip()
+    step = max((len(text) - _OPENING) // _PASSAGES, _PASSAGE)
+    passages = (text[end - _PASSAGE : end] for end in range(len(text), _OPENING + _PASSAGE, -step))
+    whole_words = [word for passage in passages for word in passage.split()[1:-1]]
+    return " ".join([*text[:_OPENING].rsplit(None, 1)[:1], *whole_words])
+
+
+def read_batch(db: Database, texts: Sequence[str]) -> TextBatch:
+    tokens = encode([_excerpt(text) for text in texts])
+    words, counts = read_words(db, tokens.words), frequencies(tokens, LEAD, _LEAD_WORDS).astype(np.float32)
+    weighted = with_data(counts, counts.data**0.9 * words.weights[counts.indices])
+    sums = with_data(counts, weighted.data / words.lengths[counts.indices]) @ words.vectors
+    lengths = np.maximum(np.linalg.norm(sums, axis=1), 1e-12)
+    return TextBatch(words, counts, weighted, sums / lengths[:, None], lengths)
