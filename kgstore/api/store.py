@@ -105,13 +105,15 @@ class Store:
         multi_label: bool = False,
         encoder: StrPath | None = None,
         explain: bool = False,
+        clean: bool = True,
     ) -> list[Prediction]:
         """Give each text the label that fits it best. A text with no known word gets `label=None`.
 
         Args:
             texts: Strings, tuples of the columns that make up each text, or a column or frame of them.
             labels: A list of names or of `Label`, or a mapping from name to description.
-            bootstrap: Learn from the texts themselves. Without it, no answer depends on another text.
+            bootstrap: Learn from the texts themselves. Without it, other texts bear on an answer only by a
+                footer that they share.
             method: `default`, whose scores are probabilities, or one of the paper's, whose scores are
                 similarities: `esa`, `crx`, `ccx`, `many-to-many`, `best-match` or `hungarian`.
             dimensions: For the paper's methods, the number of entities in a text's bag.
@@ -129,6 +131,7 @@ class Store:
             threshold=threshold,
             multi_label=multi_label,
             encoder=encoder,
+            clean=clean,
         )
         if bootstrap:
             return classifier.adapt_predict(texts, explain=explain)[1]
@@ -146,6 +149,7 @@ class Store:
         threshold: float | None = None,
         multi_label: bool = False,
         encoder: StrPath | None = None,
+        clean: bool = True,
     ) -> Classifier:
         """Compile labels once, to adapt, save, or use on many batches. The arguments are as for `classify`."""
         options = Options(
@@ -154,6 +158,7 @@ class Store:
             threshold=threshold,
             multi_label=multi_label,
             encoder=None if encoder is None else os.fspath(encoder),
+            clean=clean,
         )
         return Classifier(self.db, labels, options)
 

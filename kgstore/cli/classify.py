@@ -23,6 +23,7 @@ from kgstore.cli.labels import (
 )
 from kgstore.cli.options import (
     BootstrapOption,
+    CleanOption,
     ColumnOption,
     EncodingOption,
     FormatOption,
@@ -131,6 +132,7 @@ def classify(
     html: Annotated[
         Path | None, option(help="Also write a page: counts, telling words, unsure rows.")
     ] = None,
+    clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
@@ -139,7 +141,13 @@ def classify(
 
     described = {"label": label, "labels": labels, "example": example, "examples": examples}
     refuse_beside_model(
-        model, **described, method=method, dimensions=dimensions, encoder=encoder, multi_label=multi_label
+        model,
+        **described,
+        method=method,
+        dimensions=dimensions,
+        encoder=encoder,
+        multi_label=multi_label,
+        no_clean=not clean,
     )
     if not model and not any(described.values()):
         raise UsageError("Give the labels, with --label or --labels, or a saved --classifier.")
@@ -160,6 +168,7 @@ def classify(
                 threshold=threshold,
                 multi_label=multi_label,
                 encoder=encoder,
+                clean=clean,
             )
         classifier, known = (
             _adapted(classifier, batch, explain) if batch and bootstrap else (classifier, None)

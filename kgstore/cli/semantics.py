@@ -23,6 +23,7 @@ from kgstore.cli.options import (
 from kgstore.cli.output import emit
 from kgstore.io.files import whole_file
 from kgstore.query.texts import batches
+from kgstore.text.cleaning import clean_all
 
 if TYPE_CHECKING:
     from kgstore.linalg import Floats
@@ -99,8 +100,9 @@ def embed(
     import numpy as np
 
     def matrices(stream: Iterator[str]) -> Iterator["Floats"]:
+        stream = clean_all(stream) if clean else stream  # here, so that a short last batch knows the footers
         return (
-            kg.embed(some, method=method, dimensions=dimensions, clean=clean)
+            kg.embed(some, method=method, dimensions=dimensions, clean=False)
             for some in batches(stream, *_BATCH)
         )
 

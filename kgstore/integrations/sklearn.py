@@ -77,7 +77,9 @@ class TextClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
         threshold: float | None = None,
         encoder: StrPath | None = None,
         unknown: Any = None,
+        clean: bool = True,
     ) -> None:
+        self.clean = clean
         self.labels, self.store, self.bootstrap, self.unknown = labels, _path(store), bootstrap, unknown
         self.method, self.dimensions, self.threshold, self.encoder = method, dimensions, threshold, encoder
 
@@ -117,6 +119,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
             dimensions=self.dimensions,
             threshold=self.threshold,
             encoder=self.encoder,
+            clean=self.clean,
         )
         handle.keep(classifier.adapt(texts) if self.bootstrap else classifier)
         self._handle = handle
@@ -168,6 +171,7 @@ class TextEmbedder(TransformerMixin, _TextEstimator):  # type: ignore[misc]
         store: A path or an open store. Default: as for `kgstore.open`.
         method: As for `Store.embed`.
         fill_value: The value of a row whose text is null or has no known word. Most estimators refuse NaN.
+        clean: As for `Store.embed`.
     """
 
     def __init__(
@@ -176,7 +180,9 @@ class TextEmbedder(TransformerMixin, _TextEstimator):  # type: ignore[misc]
         store: StrPath | Store | None = None,
         method: EmbedMethod = "words",
         fill_value: float = 0.0,
+        clean: bool = True,
     ) -> None:
+        self.clean = clean
         self.store, self.method, self.fill_value = _path(store), method, fill_value
 
     def fit(self, X: Texts = (), y: object = None) -> Self:
@@ -189,7 +195,7 @@ class TextEmbedder(TransformerMixin, _TextEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*NaN", KGStoreWarning)
-            vectors = self._handle.kg.embed(X, method=self.method)
+            vectors = self._handle.kg.embed(X, method=self.method, clean=self.clean)
         if (unknown := np.isnan(vectors[:, 0])).any():
             vectors[unknown] = self.fill_value
             warnings.warn(

@@ -184,3 +184,8 @@ def test_any_text_is_cleaned_and_its_offsets_hold(text):
     at = message.text.find("kiln")
     if at >= 0:
         assert text[slice(*message.original_span(at, at + 4))] == "kiln"
+
+
+def test_the_last_text_of_a_long_stream_loses_its_footer_too():
+    texts = [f"Order {number} is late." for number in range(1001)]
+    assert list(clean_all(text + "\n\nBrowse our new range of shoes" for text in texts)) == texts

@@ -25,6 +25,7 @@ from kgstore.query.texts import ENCODED_TEXTS, Texts, batches, sample, strings
 from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Prediction
 from kgstore.store.database import Database
+from kgstore.text.cleaning import clean_all
 
 # Texts and characters. A large batch has fewer distinct words for its size; a small one keeps a stream lean.
 _BATCH = 10_000, 16_000_000
@@ -38,6 +39,14 @@ def _scorer(db: Database, tree: LabelTree, options: Options) -> Scorer:
     if options.method == "default":
         return DefaultScorer(db, tree, options)
     return PaperScorer(db, tree, options.method, options.dimensions)
+
+
+def _with_clean_examples(tree: LabelTree) -> LabelTree:
+    labels = tree.by_name.values()
+    messages = clean_all(text for label in labels for text in label.examples)
+    return LabelTree(
+        [replace(label, examples=tuple(islice(messages, len(label.examples)))) for label in labels]
+    )
 
 
 def _some(items: Sequence[str]) -> str:
@@ -56,7 +65,7 @@ class Classifier:
         self._db = db
         self._tree = LabelTree(labels)
         self._options = options
-        self._scorer = _scorer(db, self._tree, options)
+        self._scorer = _scorer(db, _with_clean_examples(self._tree) if options.clean else self._tree, options)
         self._learned = learned or {}
         if isinstance(self._scorer, DefaultScorer) and "trained.keep" not in self._learned:
             self._learned = {**self._learned, **self._scorer.learn_from_examples(self._learned)}
@@ -102,6 +111,9 @@ class Classifier:
         changed._options = replace(self._options, threshold=threshold)
         return changed
 
+    def _messages(self, texts: Texts) -> Iterator[str]:
+        return clean_all(strings(texts)) if self._options.clean else strings(texts)
+
     def _adapt(self, texts: Sequence[str]) -> tuple["Classifier", Doubles]:
         adapted = copy.copy(self)
         adapted._learned, raw = self._scorer.adapt(texts)
@@ -112,11 +124,11 @@ class Classifier:
 
         `texts` may be a stream of any length. It is read once.
         """
-        return self._adapt(sample(strings(texts)))[0]
+        return self._adapt(sample(self._messages(texts)))[0]
 
     def adapt_predict(self, texts: Texts, *, explain: bool = False) -> tuple["Classifier", list[Prediction]]:
         """Adapt to texts and label them, in one go. Returns the adapted classifier too."""
-        texts = list(strings(texts))
+        texts = list(self._messages(texts))
         chosen = sample(texts)
         adapted, raw = self._adapt(chosen)
         rows = {text: row for row, text in enumerate(chosen)}
@@ -132,7 +144,7 @@ class Classifier:
         """
         if not self._options.encoder or not isinstance(self._scorer, DefaultScorer):
             raise UsageError("This classifier has no encoder to learn from. Give it one, with encoder=.")
-        chosen = sample(strings(texts), ENCODED_TEXTS + 1)
+        chosen = sample(self._messages(texts), ENCODED_TEXTS + 1)
         if len(chosen) <= ENCODED_TEXTS:
             return self
         taught = copy.copy(self)
@@ -179,17 +191,19 @@ class Classifier:
 
     def scores(self, texts: Texts) -> Doubles:
         """An array with a row for each text and a column for each of `labels`. An unknown text gets NaN."""
-        return deciding.label_scores(self._raw(list(strings(texts))), self._tree, self._options)
+        return deciding.label_scores(self._raw(list(self._messages(texts))), self._tree, self._options)
 
     def predict(self, texts: Texts, *, explain: bool = False) -> list[Prediction]:
-        """An answer for each text, which does not depend on the others. `explain` adds words and entities."""
-        texts = list(strings(texts))
+        """An answer for each text, on which the others bear only by a shared footer. `explain` adds the evidence."""
+        return self._predict(list(self._messages(texts)), explain)
+
+    def _predict(self, texts: Sequence[str], explain: bool) -> list[Prediction]:
         return self._decide(texts, self._raw(texts), explain)
 
     def pipe(self, texts: Texts, *, explain: bool = False, workers: int = 1) -> Iterator[Prediction]:
         """As `predict`, for a stream of any length, in constant memory and in `workers` processes."""
         check_positive("workers", workers)
-        return self._stream(self._batches(strings(texts), _STREAM_BATCH), explain, workers)
+        return self._stream(self._batches(self._messages(texts), _STREAM_BATCH), explain, workers)
 
     def _stream(self, stream: Iterator[list[str]], explain: bool, workers: int) -> Iterator[Prediction]:
         # An encoder uses all cores by itself.
@@ -201,7 +215,7 @@ class Classifier:
                 yield from chain.from_iterable(map_in_order(task, stream, workers))
                 return
         for batch in stream:
-            yield from self.predict(batch, explain=explain)
+            yield from self._predict(batch, explain)
 
     def to_bytes(self) -> bytes:
         """What `save` writes. `Store.load_classifier` takes this too."""
@@ -228,4 +242,4 @@ def _in_worker(store: Path, model: bytes) -> Classifier:
 
 
 def _predict_in_worker(store: Path, model: bytes, explain: bool, texts: list[str]) -> list[Prediction]:
-    return _in_worker(store, model).predict(texts, explain=explain)
+    return _in_worker(store, model)._predict(texts, explain)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from pathlib import Path
 from typing import get_args
 
 from kgstore.choices import ClassifyMethod
 from kgstore.errors import UsageError, check_choice
+from kgstore.paths import user_path
 
 METHODS: tuple[ClassifyMethod, ...] = get_args(ClassifyMethod)
 
@@ -20,6 +20,7 @@ class Options:
     threshold: float | None = None
     multi_label: bool = False
     encoder: str | None = None
+    clean: bool = True
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -32,7 +33,7 @@ class Options:
             raise UsageError(f"threshold must be from 0 to 1, not {self.threshold!r}.")
         if self.encoder is not None and self.method != "default":
             raise UsageError(f"An encoder works with the default method, not with {self.method}.")
-        if self.encoder is not None and (folder := Path(self.encoder).expanduser()).is_dir():
+        if self.encoder is not None and (folder := user_path(self.encoder)).is_dir():
             # A saved classifier has to find its folder from anywhere.
             object.__setattr__(self, "encoder", str(folder.absolute()))
         if self.multi_label and self.threshold is None and self.method != "default":

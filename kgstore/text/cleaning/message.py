@@ -109,11 +109,13 @@ def without_markup(text: str) -> str:
 def clean_all(texts: Iterable[str]) -> Iterator[str]:
     """The message of each text, also without a footer that recurs among the thousand texts around it."""
     block: list[str] = []
+    before: list[str] = []
     size = 0
     for text in texts:
         block.append(text if _is_plain(text) else clean(text))
         size += len(text)
         if len(block) == _BLOCK_TEXTS or size > _BLOCK_CHARACTERS:
             yield from without_footers(block)
-            block, size = [], 0
-    yield from without_footers(block)
+            before, block, size = block, [], 0
+    if block:  # the last few alone could not tell a footer
+        yield from without_footers(before[len(block) :] + block)[-len(block) :]
