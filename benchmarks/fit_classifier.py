@@ -35,7 +35,7 @@ from kgstore.query.weights import WEIGHTS
 Array = NDArray[Any]
 _STEPS = (0.6, 1.5)  # a searched number is tried at these multiples
 _LEAST_GAIN = 0.001  # of mean accuracy, for a searched number to move
-_STRAYS = 90  # texts of other sets that are added to each, as fitting no label; two in three are cut short
+_ADDED = 140  # texts that are added to each set, to teach the calibration about filler
 
 
 class Case:
@@ -87,20 +87,23 @@ def _search(group: str, measure: Callable[[], list[float]], judged: int) -> None
 def _regression(problems: Sequence[tuple[Array, Array]]) -> Array:
     signs, right = map(np.concatenate, zip(*problems, strict=True))
     weights = np.concatenate([np.full(len(each), 1000 / len(each)) for _, each in problems])
-    return np.asarray(LogisticRegression(C=100, fit_intercept=False).fit(signs, right, weights).coef_[0])
+    return np.asarray(
+        LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
+        .fit(signs, right, weights)
+        .coef_[0]
+    )
 
 
-def _calibrate(group: str, cases: Sequence[Case], verdicts: Sequence[Verdict], judged: int) -> None:
-    """A verdict has the set's rows, and then the strays."""
+def _calibrate(group: str, tasks: Sequence[Task], verdicts: Sequence[Verdict], judged: int) -> None:
     problems = []
-    for case, verdict in zip(cases, verdicts, strict=True):
-        gold, signs = np.append(case.gold, [-1] * _STRAYS), calibration.signs(verdict)
-        problems.append((np.column_stack(list(signs.values())), verdict.scores.argmax(axis=1) == gold))
+    for task, verdict in zip(tasks, verdicts, strict=True):
+        found, signs = np.array(list(task.labels))[verdict.scores.argmax(axis=1)], calibration.signs(verdict)
+        problems.append((np.column_stack(list(signs.values())), found == task.gold))
     found = _regression(problems)
     WEIGHTS[group] = dict(zip(signs, found.round(3).tolist(), strict=True))
 
     def gap(each: int, weights: Array) -> float:
-        signs, right = (part[:-_STRAYS] for part in problems[each])
+        signs, right = (part[:-_ADDED] for part in problems[each])
         return float(abs(sigmoid(signs @ weights).mean() - right.mean()))
 
     left_out = [gap(each, _regression(_others(problems, each))) for each in range(judged)]
@@ -122,12 +125,18 @@ def _each_by_itself(cases: Sequence[Case]) -> None:
     WEIGHTS["fit"] = dict(zip(("evidence", "constant"), _regression(problems).round(3).tolist(), strict=True))
 
 
-def _with_strays(cases: Sequence[Case], each: int) -> list[str]:
-    random = np.random.default_rng(each)
+def _with_strays(cases: Sequence[Case], each: int) -> Task:
+    """A set's rows, then texts of other sets, which fit no label, and the first few words of both kinds."""
+    random, task = np.random.default_rng(each), cases[each].task
     pool = [text for other in _others(cases, each) for text in other.task.texts]
-    strays = [pool[row] for row in random.integers(len(pool), size=_STRAYS)]
-    cut = [" ".join(text.split()[: random.integers(1, 4)]) for text in strays[_STRAYS // 3 :]]
-    return cases[each].task.texts + strays[: _STRAYS // 3] + cut
+    strays, own = (
+        [pool[row] for row in random.integers(len(pool), size=_ADDED // 2)],
+        task.sample(_ADDED // 2),
+    )
+    cut = [" ".join(text.split()[: random.integers(1, 4)]) for text in strays[_ADDED // 4 :] + own.texts]
+    return Task(
+        task.texts + strays[: _ADDED // 4] + cut, task.gold + [""] * len(strays) + own.gold, task.labels
+    )
 
 
 def _trained(case: Case, texts: list[str], rows: int) -> Verdict:
@@ -172,12 +181,13 @@ def fit_scores(cases: Sequence[Case], judged: int) -> None:
 
 def fit_chances(cases: Sequence[Case], judged: int) -> None:
     _each_by_itself(cases)
-    mixed = [(case, _with_strays(cases, each)) for each, case in enumerate(cases)]
-    _calibrate("plain", cases, [case.scorer.judge(texts, {}) for case, texts in mixed], judged)
+    tasks = [_with_strays(cases, each) for each in range(len(cases))]
+    mixed = [(case, task.texts) for case, task in zip(cases, tasks, strict=True)]
+    _calibrate("plain", tasks, [case.scorer.judge(texts, {}) for case, texts in mixed], judged)
     adapted = [case.scorer.judge(texts, case.scorer.adapt(texts)[0]) for case, texts in mixed]
-    _calibrate("bootstrapped", cases, adapted, judged)
+    _calibrate("bootstrapped", tasks, adapted, judged)
     trained = [_trained(case, texts, (20, 100, 300)[each % 3]) for each, (case, texts) in enumerate(mixed)]
-    _calibrate("trained", cases, trained, judged)
+    _calibrate("trained", tasks, trained, judged)
 
 
 if __name__ == "__main__":
