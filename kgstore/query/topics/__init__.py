@@ -1,0 +1,1 @@
+"""The topics of unlabelled texts, and what to call them."""
