@@ -40,8 +40,8 @@ _MERGED = {"product_name": "content", "product_number": "content"}
 _FOLDS = 5
 _HIDDEN, _NETWORKS = 24, 3
 _VECTOR_SCALE = 3.0  # unit vectors have small components, which the penalty would hold down too hard
-# Of a thousand words that are no colour and so on, how many may be taken for one.
-_FALSE_ALARMS = (9, 18, 4, 4)
+# Of a thousand words that are no colour, or no material, how many may be taken for one. The rest need even odds.
+_FALSE_ALARMS = (11, 18)
 
 
 class Example(NamedTuple):
@@ -112,7 +112,11 @@ def fit(examples: Sequence[Example], rows: dict[str, int], facts: Floats, vector
     thresholds = [
         np.quantile(scores[~outputs[:, n], n], 1 - rate / 1000) for n, rate in enumerate(_FALSE_ALARMS)
     ]
-    return [_profile_weights(examples, rows, facts, vectors), *network, np.array(thresholds, np.float32)]
+    return [
+        _profile_weights(examples, rows, facts, vectors),
+        *network,
+        np.array([*thresholds, 0, 0], np.float32),
+    ]
 
 
 def main(store: Path, data: Path) -> None:

@@ -36,7 +36,7 @@ def _attributes(readings: Sequence[tuple[TypedQuery, Interpretation]], kind: str
         (n, s.start, s.end)
         for n, (_, read) in enumerate(readings)
         for s in read.segments
-        if s.concept == kind
+        if s.concept == kind and s.value
     ]
 
     def met(these: Sequence[tuple[int, int, int]], those: Sequence[tuple[int, int, int]]) -> float:

@@ -150,3 +150,7 @@ def test_the_synonym_file_has_only_the_shops_own_names(hardware, tmp_path):
         "toilets, loo",
         "voltrex, vtx",
     ]
+
+
+def test_the_context_may_overrule_an_attribute(kg):
+    assert kg.understand("mercury orbit sun").segments[0].concept == "planet"

@@ -55,6 +55,8 @@ def interpretation_of(
         {token.end: word for token, word in zip(tokens, passage.words, strict=True)} if model.keys else {}
     )
     for segment in segments:
+        if contested := intent.contested.get(segment.start):
+            segment = contested.winner(segment)
         is_head = segment.start <= at < segment.end
         if last := last_words.get(segment.end):
             best = intent.categories[0] if is_head and intent.categories else None

@@ -1,6 +1,6 @@
 """What a query asks for, as far as its words tell before any sense is chosen: its head, facets and categories."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kgstore.query.shop.categories import Categories, CategoryModel
@@ -16,13 +16,22 @@ from kgstore.query.understand.inventory import OWN, TERM, UNKNOWN, Inventory
 from kgstore.query.understand.lattice import Passage, amounts_of, long_terms
 from kgstore.query.understand.negation import CUES, negations
 from kgstore.query.understand.segmentation import Hints, Span
-from kgstore.query.understand.settled import attribute_span, coded_span, facet_span, function_span
+from kgstore.query.understand.settled import (
+    ATTRIBUTE_SETTINGS,
+    Contested,
+    attribute_span,
+    coded_span,
+    facet_span,
+    function_span,
+    other_senses,
+)
 from kgstore.results import Scored
 from kgstore.store.database import Database
 from kgstore.text.codes import is_code
 from kgstore.text.tokens import FUNCTION_WORDS
 
 _LIKELY = 0.5
+_SOLD = 0.2  # the score of a category that shows a query to be a shopper's
 _CALLED = 4.5  # the log-odds that two words are one segment if the catalogue calls things so: `bar stool`
 _UNSURE_OF_HEAD = 0.0  # the log-odds under which a word that passes for an attribute is not the head
 
@@ -35,6 +44,7 @@ class Intent(NamedTuple):
     negated: Sequence[int]
     categories: tuple[Scored, ...]
     worded: Worded  # what they were ranked by
+    contested: Mapping[int, Contested]
 
 
 def _splits(phrases: Sequence[LongTerm], start: int, end: int) -> bool:
@@ -144,20 +154,37 @@ class IntentReader:
             if -doubt >= _LIKELY and _is_free(settled, start, end):
                 settled.append(facet_span(self.inventory, passage, start, end, value, -doubt))
 
-    def _settle_attributes(self, passage: Passage, kinds: list[int | None], settled: list[Span]) -> None:
-        words = passage.words
+    def _settle_attributes(
+        self,
+        passage: Passage,
+        kinds: list[int | None],
+        scores: Sequence[list[float]],
+        settled: list[Span],
+        is_sold: bool,
+    ) -> dict[int, Contested]:
+        """Gives those that the search may overrule, by their offsets. It may not in a query for something sold."""
+        words, tagger, contested = passage.words, self._db.part(Tagger), {}
+        as_product = ATTRIBUTE_SETTINGS.product * max([row[HEAD] for row in scores])
         for span in settled:
             kinds[span.start : span.end] = [None] * (span.end - span.start)
         for start, end, kind in _runs(kinds):
+            trust = as_product + max([row[kind] for row in scores[start:end]])
+            if trust < ATTRIBUTE_SETTINGS.least and not is_sold:
+                continue
             end += words[end : end + 1] == ["'s"]
-            # `mens` is the shop's `Men`
-            named = self._facets.named(key_of_words(words[start:end]).removesuffix("s"))
-            if named and ATTRIBUTES[kind] == "audience" and named[0].facet != "brand":
-                settled.append(facet_span(self.inventory, passage, start, end, named[0], _LIKELY))
-            else:
-                settled.append(
-                    attribute_span(self.inventory, self._db.part(Tagger), passage, start, end, kind)
-                )
+            if ATTRIBUTES[kind] == "audience":  # `mens` is the shop's `Men`
+                named = self._facets.named(key_of_words(words[start:end]).removesuffix("s"))
+                if named and named[0].facet != "brand":
+                    settled.append(facet_span(self.inventory, passage, start, end, named[0], _LIKELY))
+                    continue
+            span = attribute_span(self.inventory, tagger, passage, start, end, kind)
+            form = passage.known[start].get(end - start, UNKNOWN)
+            is_open = not is_sold and ATTRIBUTES[kind] != "audience"
+            if span.segment and is_open and (priors := other_senses(self.inventory, tagger, form, kind)):
+                contested[span.segment.start] = Contested(span.segment, priors, trust)
+                span = Span(start, end, 0.0, form)
+            settled.append(span)
+        return contested
 
     def of_query(self, passage: Passage) -> Intent:
         words, known = passage.words, passage.known
@@ -201,8 +228,10 @@ class IntentReader:
             self._settle_facets(passage, matches, categories if model.keys else None, kinds, settled)
             if head is None or not _is_free(settled[bool(coded) :], head, head + 1):
                 head = best_head([place for place in open_places if _is_free(settled, place, place + 1)])
+        contested = {}
         if kinds.count(None) < len(kinds):
-            self._settle_attributes(passage, kinds, settled)
+            is_sold = bool(categories) and categories[0].score >= _SOLD
+            contested = self._settle_attributes(passage, kinds, scores, settled, is_sold)
         settled += [function_span(passage, place) for place in cues if _is_free(settled, place, place + 1)]
         if head is not None:
             cuts.append(head)
@@ -212,7 +241,12 @@ class IntentReader:
             if is_open and model.keys and model.is_thing(words[head - 1] + words[head]):
                 amounts.append(Span(head - 1, head + 1, _CALLED, known[head - 1].get(2, UNKNOWN)))
         return Intent(
-            Hints(amounts, settled, [cut for cut in cuts if cut >= 0]), head, negated, categories, worded
+            Hints(amounts, settled, [cut for cut in cuts if cut >= 0]),
+            head,
+            negated,
+            categories,
+            worded,
+            contested,
         )
 
 

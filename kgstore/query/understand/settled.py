@@ -1,5 +1,9 @@
 """Segments that need no search: a facet's value, an attribute, or a product's code."""
 
+from dataclasses import dataclass
+from math import log
+from typing import NamedTuple
+
 from kgstore.query.shop.codes import Coded
 from kgstore.query.shop.facets import FacetValue
 from kgstore.query.shop.tagging import ATTRIBUTES, Tagger
@@ -9,6 +13,47 @@ from kgstore.query.understand.lattice import Passage
 from kgstore.query.understand.methods import SETTINGS
 from kgstore.query.understand.segmentation import Span
 from kgstore.results import Scored
+
+
+@dataclass(frozen=True)
+class AttributeSettings:
+    # The tagger was fitted on shoppers' queries, so it is trusted the more, the more surely some word is a product.
+    product: float = 0.7
+    least: float = -1.5  # the trust, in log-odds, under which a word is no attribute
+    overruled: float = 1.5  # by how much the context's evidence for another sense must exceed the trust
+
+
+ATTRIBUTE_SETTINGS = AttributeSettings()
+
+
+def _log_odds(probability: float) -> float:
+    return log((probability + 1e-3) / (1 - probability + 1e-3))
+
+
+class Contested(NamedTuple):
+    """An attribute whose word has other senses: `mercury` is a material, but not in `mercury orbit`."""
+
+    attribute: Segment
+    priors: dict[str, float]  # of the other senses
+    trust: float
+
+    def winner(self, searched: Segment) -> Segment:
+        """`searched` is the same words with the sense that the search chose."""
+        if searched.sense not in self.priors:
+            return self.attribute
+        evidence = _log_odds(searched.alternatives[0].score) - _log_odds(self.priors[searched.sense])
+        return searched if evidence > self.trust + ATTRIBUTE_SETTINGS.overruled else self.attribute
+
+
+def other_senses(inventory: Inventory, tagger: Tagger, form: Form, kind: int) -> dict[str, float]:
+    """The prior of each sense that is not of this kind of attribute."""
+    priors: dict[str, float] = {}
+    for row, prior in enumerate(
+        inventory.traits[form.low : form.high, TRAIT["probability"]].tolist(), form.low
+    ):
+        if (sense := inventory.candidate(row).sense) and tagger.senses.get(sense) != kind:
+            priors[sense] = min(priors.get(sense, 0) + prior, 1)
+    return priors
 
 
 def _only(form: Form, row: int) -> Form:
