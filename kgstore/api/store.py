@@ -19,6 +19,7 @@ from kgstore.choices import (
     EmbedMethod,
     ExportFormat,
     NeighbourKind,
+    NeighbourModel,
     Rank,
     RelatednessMethod,
     UnderstandMethod,
@@ -419,12 +420,13 @@ class Store:
         return relatedness(self.db, a, b, method)
 
     def similar(
-        self, text: str, *, model: VectorModel = "crx", top: int = 10, kind: NeighbourKind | None = None
+        self, text: str, *, model: NeighbourModel = "crx", top: int = 10, kind: NeighbourKind | None = None
     ) -> list[Scored]:
         """The nearest neighbours of an entity, word or text.
 
         Args:
-            model: `crx` gives things of the same kind, `ccx` things that go with it.
+            model: `crx` gives things of the same kind, `ccx` things that go with it, and `encoder` words of
+                like meaning.
             kind: `word` or `entity`. Default: words for a word in lower case, else entities.
         """
         return similar(self.db, text, model, top, kind)
@@ -437,7 +439,7 @@ class Store:
         self,
         texts: Texts,
         *,
-        method: EmbedMethod = "words",
+        method: EmbedMethod = "default",
         dimensions: int | None = None,
         bag_size: int = DENSE_BAG_SIZE,
         clean: bool = True,
@@ -445,8 +447,9 @@ class Store:
         """A unit vector per text, as rows of float32. A text with no known word gets NaN, and a warning.
 
         Args:
-            method: `words` averages word vectors; `crx` and `ccx` average the vectors of the text's bag of
-                entities, as in equation 8 of the paper.
+            method: `default` averages the vectors distilled from the encoder, and is `words` in a store without
+                them. `words` averages CRX word vectors. `crx` and `ccx` average the vectors of the text's bag
+                of entities, as in equation 8 of the paper.
             dimensions: The number of entities in that bag. `bag_size` is another name for it.
         """
         messages = cleaning.clean_all(strings(texts)) if clean else strings(texts)

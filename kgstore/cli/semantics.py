@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import kgstore
-from kgstore.choices import EmbedMethod, NeighbourKind, RelatednessMethod, VectorModel
+from kgstore.choices import EmbedMethod, NeighbourKind, NeighbourModel, RelatednessMethod
 from kgstore.cli.batch import Item, Record, open_batch, whole_argument
 from kgstore.cli.options import (
     CleanOption,
@@ -54,7 +54,9 @@ def relatedness(
 @app.command()
 def similar(
     text: _Subject,
-    model: Annotated[VectorModel, typer.Option(help="crx: the same kind. ccx: what goes with it.")] = "crx",
+    model: Annotated[
+        NeighbourModel, typer.Option(help="crx: the same kind. ccx: what goes with it. encoder: like words.")
+    ] = "crx",
     kind: Annotated[
         NeighbourKind | None,
         typer.Option(help="Default: words for a lower-case word, else entities."),
@@ -90,7 +92,7 @@ def embed(
     encoding: EncodingOption = None,
     method: Annotated[
         EmbedMethod, typer.Option(help="Average word vectors, or those of the bag of entities.")
-    ] = "words",
+    ] = "default",
     dimensions: Annotated[int | None, option(min=1, help="Entities in the bag, for crx and ccx.")] = None,
     clean: CleanOption = True,
     store: StoreOption = None,

@@ -11,23 +11,42 @@ from kgstore.errors import KGStoreWarning, check_choice, check_positive
 from kgstore.linalg import Floats, unit
 from kgstore.query.embeddings import Crx, space_of
 from kgstore.query.esa import Esa, densify
+from kgstore.query.knowledge import read_batch
+from kgstore.query.texts import batches
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.database import Database
 from kgstore.text.tokens import content_words
+
+_BATCH = 10_000, 8_000_000  # texts and characters
+
+
+def _distilled(db: Database, texts: Sequence[str]) -> Floats:
+    blocks = [read_batch(db, batch).vectors for batch in batches(texts, *_BATCH)]
+    matrix = np.vstack([np.empty((0, db.part(WordVectors).dimensions), np.float32), *blocks])
+    matrix[~matrix.any(axis=1)] = np.nan
+    return matrix
+
+
+def _trained(db: Database, texts: Sequence[str], method: str, bag_size: int) -> Floats:
+    space = space_of(db, method) if method in ("crx", "ccx") else db.part(Crx)
+    matrix = np.full((len(texts), space.dimensions), np.nan, np.float32)
+    for row, text in enumerate(texts):
+        if method in ("crx", "ccx"):
+            vector = densify(db.part(Esa).bag(text, bag_size), space)
+        else:
+            vector = space.text(content_words(text))
+        if vector is not None:
+            matrix[row] = unit(vector)
+    return matrix
 
 
 def embed(db: Database, texts: Sequence[str], method: str, bag_size: int) -> Floats:
     check_choice("method", method, get_args(EmbedMethod))
-    method = "words" if method == "default" else method
     check_positive("dimensions", bag_size)
-    space = db.part(Crx) if method == "words" else space_of(db, method)
-    matrix = np.full((len(texts), space.dimensions), np.nan, np.float32)
-    for row, text in enumerate(texts):
-        if method == "words":
-            vector = space.text(content_words(text))
-        else:
-            vector = densify(db.part(Esa).bag(text, bag_size), space)
-        if vector is not None:
-            matrix[row] = unit(vector)
+    if method == "default" and db.part(WordVectors).model == "encoder":
+        matrix = _distilled(db, texts)
+    else:
+        matrix = _trained(db, texts, method, bag_size)
     if unknown := int(np.isnan(matrix[:, 0]).sum()):
         message = f"{unknown} of {len(texts)} texts have no word that the store has a vector for; their rows are NaN."
         warnings.warn(message, KGStoreWarning, stacklevel=3)

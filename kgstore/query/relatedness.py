@@ -14,6 +14,7 @@ from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
 from kgstore.query.resolve import Subject, resolve
 from kgstore.query.vectors import entity_vector, word_vector
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.database import Database
 
 
@@ -25,6 +26,7 @@ class EvidenceWeights:
     direct: float
     mention: float
     taxonomy: float
+    encoder: float
     crx: float = 1.0
     ccx: float = 0.3
     esa: float = 2.0
@@ -33,8 +35,8 @@ class EvidenceWeights:
 
 # Between common words, the word vectors speak well. A name's words say little about it, and what counts is
 # whether the one's text refers to the other.
-_FOR_WORDS = EvidenceWeights(words=1.0, direct=0.3, mention=0.2, taxonomy=0.2)
-_FOR_NAMES = EvidenceWeights(words=0.3, direct=0.6, mention=0.4, taxonomy=0.1)
+_FOR_WORDS = EvidenceWeights(words=1.0, direct=0.3, mention=0.2, taxonomy=0.2, encoder=4.0)
+_FOR_NAMES = EvidenceWeights(words=0.3, direct=0.6, mention=0.4, taxonomy=0.1, encoder=1.5)
 
 
 def _dot(a: Floats | None, b: Floats | None) -> float | None:
@@ -55,6 +57,14 @@ class Pair:
 
     def words(self) -> float | None:
         return _dot(word_vector(self._db, self._a), word_vector(self._db, self._b))
+
+    def encoder(self) -> float | None:
+        """Only for what the store knows, so that a misspelling is still an error."""
+        vectors, pair = self._db.part(WordVectors), (self._a, self._b)
+        if vectors.model != "encoder" or not all(_identity(each) is not None for each in pair):
+            return None
+        a, b = vectors.texts([" ".join(each.words) for each in pair])
+        return _dot(a, b) if a.any() and b.any() else None
 
     def _crx_vector(self, subject: Subject) -> Floats | None:
         vector = entity_vector(self._db, self._db.part(Crx), subject)
@@ -105,6 +115,7 @@ class Pair:
         ):
             return 1.0
         graded = {"words": self.words(), "crx": self.crx(), "ccx": self.ccx(), "esa": self.esa()}
+        graded["encoder"] = self.encoder()
         scores = {name: score for name, score in graded.items() if score is not None}
         if "esa" in scores:
             scores["esa"] **= 1 / 3  # sparse cosines crowd near zero; this spreads them like the dense ones

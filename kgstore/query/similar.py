@@ -1,21 +1,25 @@
 """Nearest neighbours among the embeddings."""
 
+from typing import get_args
+
 import numpy as np
 
-from kgstore.choices import NeighbourKind
+from kgstore.choices import NeighbourKind, NeighbourModel
 from kgstore.errors import NoEvidenceError, UsageError, check_choice, check_positive
 from kgstore.io.limits import check_query
-from kgstore.linalg import Floats, Ints, best
+from kgstore.linalg import Floats, Ints, best, chunks
 from kgstore.query.embeddings import Space, space_of
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
 from kgstore.query.resolve import Subject, resolve
 from kgstore.query.vectors import entity_vector, word_vector
+from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Scored
 from kgstore.store.arrays import Folder
 from kgstore.store.constants import COMMON_NOUN, NOT_ASSOCIATED, RELIABLE_COUNT
 from kgstore.store.database import Database, Part
+from kgstore.text.tokens import stems, words
 
 _CANDIDATES = 2000
 
@@ -90,10 +94,31 @@ def _vector(db: Database, subject: Subject, space: Space, kind: NeighbourKind) -
     )
 
 
+def _like_words(db: Database, text: str, top: int) -> list[Scored]:
+    vectors = db.part(WordVectors)
+    if vectors.model != "encoder":
+        raise NoEvidenceError(f"{db.path} has no encoder vectors. Build it again, without --no-encoder.")
+    vector, own = vectors.texts([text])[0], set(stems(words(text)))
+    if not vector.any():
+        raise db.part(Lexicon).unknown(text)
+    cosines = np.concatenate([vectors.take(rows) @ vector for rows in chunks(np.arange(len(vectors.words)))])
+    near = best(cosines, _CANDIDATES + top).tolist()
+    found, names = dict[str, Scored](), [vectors.words[row] for row in near]
+    for row, word, stem in zip(near, names, stems(names), strict=True):
+        if stem not in own and stem not in found:  # one form of each word
+            found[stem] = Scored(word, float(cosines[row]), "word", word)
+    return list(found.values())[:top]
+
+
 def similar(db: Database, text: str, model: str, top: int, kind: NeighbourKind | None) -> list[Scored]:
     check_query(text)
     check_positive("top", top)
     check_choice("kind", kind, (None, "word", "entity"))
+    check_choice("model", model, get_args(NeighbourModel))
+    if model == "encoder":
+        if kind == "entity":
+            raise UsageError("The encoder has no entity vectors. Use the model crx, or the kind word.")
+        return _like_words(db, text, top)
     space, lexicon = space_of(db, model), db.part(Lexicon)
     if model == "ccx" and kind == "word":
         raise UsageError("CCX has no word vectors. Use the model crx, or the kind entity.")

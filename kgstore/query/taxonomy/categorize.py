@@ -9,7 +9,7 @@ import numpy as np
 
 from kgstore.choices import CategorizeMethod, VectorModel
 from kgstore.errors import KGStoreWarning, NoEvidenceError, UsageError, check_choice
-from kgstore.linalg import Floats
+from kgstore.linalg import Floats, unit
 from kgstore.query import rocchio
 from kgstore.query.embeddings import Space, space_of
 from kgstore.query.labels import Labels, LabelTree
@@ -20,10 +20,12 @@ from kgstore.query.taxonomy.settings import SETTINGS
 from kgstore.query.taxonomy.vertices import Vertex, find_vertex
 from kgstore.query.texts import Texts, strings
 from kgstore.query.vectors import mean_direction, text_vector
+from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Prediction
 from kgstore.store.database import Database
 from kgstore.text.tokens import FUNCTION_WORDS, words
 
+_ENCODER_WEIGHT = 1.5  # the length of the distilled part of a vector, beside the trained part
 _KIND_OF = re.compile(r"^(?:an? )?(?:kind|type|sort|form|article|piece)s? of (?:an? )?", re.IGNORECASE)
 _ALTERNATIVES = re.compile(r"[,;/]| (?:or|and|&) ")
 _COMPLEMENT = re.compile(r" (?:of|for|to|in|from|with) .*")
@@ -65,6 +67,12 @@ def _matrix(vectors: Iterable[Floats | None], space: Space) -> Floats:
     return np.array([nothing if vector is None else vector for vector in vectors]).reshape(
         -1, space.dimensions
     )
+
+
+def _joined(trained: Floats, distilled: Floats) -> Floats:
+    """Rows whose cosines mix those of the two. What the store's own vectors do not know stays unknown."""
+    known = trained.any(axis=1, keepdims=True)
+    return np.hstack([unit(trained), _ENCODER_WEIGHT * known * distilled], dtype=np.float32)
 
 
 def _cosines(items: Floats, labels: Floats, bootstrap: bool) -> Floats:
@@ -134,6 +142,9 @@ def categorize(
             stacklevel=3,
         )
     share = SETTINGS.path_weight if method != "rocchio" else 0.0
+    if method != "rocchio" and model == "crx" and (distilled := db.part(WordVectors)).model == "encoder":
+        named = distilled.phrases([", ".join(about) for about in described.values()])
+        items, labels = _joined(items, distilled.texts(texts)), _joined(labels, named)
     scores = (1 - share) * _cosines(items, labels, bootstrap) + share * paths
     answered = np.asarray((items.any(axis=1) & labels.any()) | paths.any(axis=1))
     names, winners = list(described), np.where(usable, scores, -np.inf).argmax(axis=1)
