@@ -25,7 +25,7 @@ from kgstore.query.texts import ENCODED_TEXTS, Texts, batches, sample, strings
 from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Prediction
 from kgstore.store.database import Database
-from kgstore.text.cleaning import clean_all
+from kgstore.text.cleaning import clean_all, without_markup
 
 # Texts and characters. A large batch has fewer distinct words for its size; a small one keeps a stream lean.
 _BATCH = 10_000, 16_000_000
@@ -41,11 +41,18 @@ def _scorer(db: Database, tree: LabelTree, options: Options) -> Scorer:
     return PaperScorer(db, tree, options.method, options.dimensions)
 
 
-def _with_clean_examples(tree: LabelTree) -> LabelTree:
+def _cleaned(tree: LabelTree) -> LabelTree:
     labels = tree.by_name.values()
     messages = clean_all(text for label in labels for text in label.examples)
     return LabelTree(
-        [replace(label, examples=tuple(islice(messages, len(label.examples)))) for label in labels]
+        [
+            replace(
+                label,
+                description=without_markup(label.description),
+                examples=tuple(islice(messages, len(label.examples))),
+            )
+            for label in labels
+        ]
     )
 
 
@@ -65,7 +72,7 @@ class Classifier:
         self._db = db
         self._tree = LabelTree(labels)
         self._options = options
-        self._scorer = _scorer(db, _with_clean_examples(self._tree) if options.clean else self._tree, options)
+        self._scorer = _scorer(db, _cleaned(self._tree) if options.clean else self._tree, options)
         self._learned = learned or {}
         if isinstance(self._scorer, DefaultScorer) and "trained.keep" not in self._learned:
             self._learned = {**self._learned, **self._scorer.learn_from_examples(self._learned)}

@@ -44,7 +44,11 @@ _DEVICE = re.compile(
     r"|Get Outlook for |-----(?:BEGIN|END) PGP|begin [0-7]{3} \S+$)",
     re.IGNORECASE,
 )
+_CUE_STARTS = ("From:", "*From:", "On ", "In article", "In message", "Am ", "Le ", "Begin f", "Forwarded")
+_CUE_ENDS = (":", "...")
+_MARKER = re.compile("essage|ESSAGE|this line|THIS LINE")
 _SIGNATURE_LINES = 10  # netiquette says four, and company footers run to about ten
+_LONGEST_SIGN_OFF = 50  # characters
 _HEADER_LINES = 100
 _LONGEST_CUE = 200  # characters; a longer line is prose
 
@@ -82,6 +86,7 @@ class _Mail:
     def __init__(self, text: str) -> None:
         self.raw = without_code(text).split("\n") if "```" in text or "{" in text else text.split("\n")
         self.lines = [line.strip() for line in self.raw]
+        self.quoted = {index for index, line in enumerate(self.raw) if ">" in line and _QUOTED.match(line)}
         self.dropped: set[int] = set()
         self.subjects: set[int] = {0}
 
@@ -128,10 +133,21 @@ class _Mail:
 
     def drop_history(self) -> None:
         """Drops headers, and earlier messages. Those stay below `FYI`, and so does what is forwarded."""
-        start = index = 0  # where the message in hand starts
+        start = 0  # where the message in hand starts
         forwards = _FORWARD.match(self.lines[0]) is not None
-        last_quoted = max((i for i, line in enumerate(self.raw) if _QUOTED.match(line)), default=-1)
-        while index < len(self.lines):
+        last_quoted = max(self.quoted, default=-1)
+        # Only a line like these can begin a header, a marker or an attribution.
+        likely = [
+            i
+            for i, line in enumerate(self.lines)
+            if not i
+            or line.endswith(_CUE_ENDS)
+            or line.startswith(_CUE_STARTS)
+            or (not line[:1].isalnum() and _MARKER.search(line))
+        ]
+        for index in likely:
+            if index < start:
+                continue
             line = self.lines[index]
             end, is_earlier = index, True
             if (not index and _FIELD.match(line)) or (
@@ -147,7 +163,6 @@ class _Mail:
                 # Where the quotation is marked, as it always is in news, answers may stand in it.
                 is_earlier = end > last_quoted and not line.startswith("In ")
             if end == index:
-                index += 1
                 continue
             self.drop_signature(start, index)
             if is_earlier and not forwards and self._speaks(self._kept(start, index)):
@@ -156,20 +171,24 @@ class _Mail:
             self.dropped.update(i for i in range(index, end) if not self._is_subject(i))
             if _FIELD.match(line.lstrip("*")):
                 forwards = any(_FORWARD.match(self.lines[i]) for i in range(index, end)) and not index
-            start = index = end
+            start = end
         self.drop_signature(start, len(self.lines))
 
     def _is_subject(self, index: int) -> bool:
         return index in self.subjects and self.lines[index].lstrip("*").lower().startswith("subject:")
 
     def drop_signature(self, start: int, end: int) -> None:
-        self.dropped.update(index for index in range(start, end) if _DEVICE.match(self.lines[index]))
-        own = [index for index in self._kept(start, end) if not _QUOTED.match(self.raw[index])]
+        own = [index for index in self._kept(start, end) if index not in self.quoted]
+        short = [index for index in own if len(self.lines[index]) < _LONGEST_SIGN_OFF]
+        self.dropped.update(index for index in short if _DEVICE.match(self.lines[index]))
+        own = [index for index in own if index not in self.dropped]
         first = next(
             (place for place, index in enumerate(own) if says_something(self.lines[index])), len(own)
         )
         for place in range(first + 1, len(own)):
             line = self.lines[own[place]]
+            if len(line) >= _LONGEST_SIGN_OFF and line[0] not in "-_=*~":
+                continue
             is_farewell = _FAREWELL.match(line) is not None
             if not (is_farewell or _RULE.match(line)) or own[place] in self.dropped:
                 continue
@@ -190,10 +209,12 @@ class _Mail:
 
     def drop_quotations(self) -> None:
         """A quotation that the writer brings in, as after `I get this:`, is part of the message."""
+        if not self.quoted:
+            return
         quoted, own = [], []
         introduced = False
         for index, line in enumerate(self.lines):
-            if _QUOTED.match(self.raw[index]) and not introduced:
+            if index in self.quoted and not introduced:
                 quoted.append(index)
             elif line and index not in self.dropped:
                 own.append(index)
@@ -211,8 +232,12 @@ def mail_edits(text: str) -> Iterator[Edit]:
     mail.drop_history()
     mail.drop_quotations()
     starts = [0, *accumulate(len(line) + 1 for line in mail.raw)]
-    for index, line in enumerate(mail.raw):
+    first = 0
+    for index in sorted(mail.dropped | mail.subjects):
         if index in mail.dropped:
-            yield Edit(starts[index], min(starts[index + 1], len(text)))
-        elif index in mail.subjects and (prefix := _SUBJECT.match(line)) and prefix[0].strip():
+            if index - 1 not in mail.dropped:
+                first = index
+            if index + 1 not in mail.dropped:
+                yield Edit(starts[first], min(starts[index + 1], len(text)))
+        elif (prefix := _SUBJECT.match(mail.raw[index])) and prefix[0].strip():
             yield Edit(starts[index], starts[index] + prefix.end())

@@ -13,9 +13,11 @@ _ADDRESS = re.compile(
     r"|<?(?<![\w.+-])[\w.+-]++@(?:[\w-]++\.)+[A-Za-z]{2,}\b>?|\[(?:cid|image):[^\]\n]{0,200}\]"
     r"|\bpic\.twitter\.com/\w+"
 )
+_DOMAIN = re.compile(r"@[\w-]++\.[A-Za-z]")  # unlike a mention
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 _ENCODED = re.compile(
-    r"\n(?:M[ -`]{60}|(?=[^\n]*\d|[^\n]{76}\r?$)[A-Za-z0-9+/]{60,}+=*)(?=\r?$)", re.MULTILINE
+    r"\n(?:M[ -`]{60}|(?=[A-Za-z0-9+/]{60})(?=[^\n]*\d|[^\n]{76}\r?$)[A-Za-z0-9+/]{60,}+=*)(?=\r?$)",
+    re.MULTILINE,
 )
 # An export may have put a whole thread on one line.
 _RUN_ON_HISTORY = re.compile(
@@ -31,9 +33,9 @@ def _may_have_notice(text: str) -> bool:
 def _is_plain(text: str) -> bool:
     """Searches for one character are many times quicker than a pattern."""
     return not (
-        "<" in text
-        or "&" in text
-        or "@" in text
+        ("<" in text and ">" in text)
+        or ("&" in text and ";" in text)
+        or ("@" in text and _DOMAIN.search(text) is not None)
         or "\x1b" in text
         or ("/" in text and ("://" in text or ".com/" in text))
         or (":" in text and ("wrote:" in text or "[cid:" in text or "[image:" in text))
@@ -82,7 +84,7 @@ def find_message(text: str) -> Message:
     rest = message.text
     if (
         "://" in rest
-        or "@" in rest
+        or ("@" in rest and _DOMAIN.search(rest))
         or "www." in rest
         or ".com/" in rest
         or "[cid:" in rest
@@ -103,7 +105,7 @@ def clean(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """For a text that is no message, such as a product's description: only HTML and entities go."""
-    return _without_markup(Message(text)).text if "<" in text or "&" in text else text
+    return _without_markup(Message(text)).text if "<" in text or "&" in text or "\x1b" in text else text
 
 
 def clean_all(texts: Iterable[str]) -> Iterator[str]:
