@@ -10,7 +10,7 @@ from kgstore.io.tables import read_lines
 COMMANDS = {
     "classify": (("--label", "fruit", "--label", "animal"), ["label", "score"]),
     "categorize": (("--label", "fruit", "--label", "animal"), ["label", "score"]),
-    "understand": ((), ["reading", "score"]),
+    "understand": ((), ["reading", "score", "head", "category", "category_score", "corrected"]),
     "embed": ((), ["vector"]),
 }
 LINES = ["review", "pear, ripe", "", "dog"]
@@ -44,7 +44,7 @@ def test_a_table_keeps_its_rows_and_columns_on_stdout_and_in_a_file(run, command
     assert rows(run, command, "--input", tmp_path / "in.csv", *flags, "--output", tmp_path / "out.csv") == []
     written = list(csv.reader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
     assert [row[:2] for row in written] == TABLE
-    assert written[0][: len(printed[0])] == printed[0]
+    assert [name for name in written[0] if name != "segments"] == printed[0]
 
 
 @each_command
