@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from kgstore.io.files import whole_text
-from kgstore.query.shop.products import CATEGORY
+from kgstore.query.shop.products import CATEGORY, FACET_VALUES
 from kgstore.store.database import Database
 from kgstore.text.codes import is_code
 from kgstore.text.titles import bare_title
@@ -16,7 +16,8 @@ _SPECIAL = re.compile(r"([\\,#]|=(?=>))")
 _SHORTEST_PART = 3  # letters, of each half of a compound
 _OTHER_NAMES = f"""
     SELECT name, display FROM kg_alias JOIN kg_entity ON id = entity_id
-    WHERE source = 'record' AND display <> name AND NOT starts_with(key, '{CATEGORY}')"""
+    WHERE source = 'record' AND display <> name AND NOT starts_with(key, '{CATEGORY}')
+      AND id NOT IN (SELECT id FROM ({FACET_VALUES}) WHERE facet NOT IN ('brand', 'manufacturer'))"""
 # An alias names an entity by its key, or else anything by its name. Rules that had no effect are left out.
 _ALIASES = """
     SELECT coalesce(e.name, target), e.kind, c.term FROM kg_correction c

@@ -1,6 +1,9 @@
 """Shoppers' queries against the catalogue in hardware.csv."""
 
+from itertools import pairwise
+
 import pytest
+from hypothesis import given, settings, strategies as st
 
 
 def facets(store, query):
@@ -96,6 +99,15 @@ def test_a_facets_value_wins_by_evidence(hardware, query, expected):
     assert facets(hardware, query) == expected
 
 
+def test_a_brand_alone_has_the_categories_of_its_products(hardware):
+    reading = hardware.understand("aquaflo")
+    assert reading.head is None
+    assert [(each.name, each.score) for each in reading.categories] == [
+        ("Pipe Fittings", 0.75),
+        ("Toilets", 0.25),
+    ]
+
+
 def test_a_brand_is_known_in_a_sentence(hardware):
     found = hardware.chunk("My Ring broke, and the ring on the Voltrex too.")
     assert [each.text for each in found if each.concept == "brand"] == ["Ring", "Voltrex"]
@@ -154,3 +166,50 @@ def test_the_synonym_file_has_only_the_shops_own_names(hardware, tmp_path):
 
 def test_the_context_may_overrule_an_attribute(kg):
     assert kg.understand("mercury orbit sun").segments[0].concept == "planet"
+
+
+PIECES = [
+    *(
+        "ring",
+        "black",
+        "and",
+        "dexter",
+        "drill",
+        "dril",
+        "crimpring",
+        "night",
+        "stand",
+        "no",
+        "free",
+        "w/o",
+        "'s",
+    ),
+    *(
+        "men's",
+        "queen",
+        "size",
+        "under",
+        "$5",
+        "1/2",
+        "in",
+        "x",
+        "20v",
+        "100102",
+        "bd-12x",
+        "½",
+        "ﬁ",
+        '"',
+        ",",
+        "-",
+    ),
+]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PIECES), max_size=7), st.sampled_from([" ", "", "-"]))
+def test_any_query_gives_segments_in_order_with_the_head_among_them(hardware, pieces, gap):
+    text = gap.join(pieces)
+    for reading in hardware.readings(text, top=2, mend=True, explain=True):
+        assert all(text[each.start : each.end] == each.text for each in reading.segments)
+        assert all(a.end <= b.start for a, b in pairwise(reading.segments))
+        assert reading.head is None or reading.head in reading.segments

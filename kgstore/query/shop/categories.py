@@ -39,7 +39,8 @@ class CategorySettings:
     lowest: float = 0.01  # of the scores after the first
     # A query with strange words gets nothing if it is this unlikely to be for anything sold, or for its best category.
     unsold: float = 0.15
-    hopeless: float = 0.06
+    hopeless: float = 0.045
+    above_chance: float = 1.5  # times the score of a blind guess, which is added to `hopeless`
     cached: int = 4_000_000  # scores of words that are kept
 
 
@@ -190,6 +191,7 @@ class CategoryModel:
         self._best_fits = weight * np.array(FITTED["best word"], np.float32)
         self.named_by = lru_cache(1 << 15)(self._named_by)
         self._cells = lru_cache(1 << 15)(self._cells_of)
+        self._hopeless = SETTINGS.hopeless + SETTINGS.above_chance / max(len(self.keys), 10)
         self._word = lru_cache(SETTINGS.cached // (len(self.keys) + 100))(self._word_scores)
 
     def _cells_of(self, feature: str) -> tuple[Ints, Floats] | None:
@@ -270,13 +272,19 @@ class CategoryModel:
             return ()
         sold = 1 / (1 + exp(-sum(map(mul, evidence, FITTED["sold"]))))
         is_familiar = evidence.head_uses > 0 or evidence.head_likeness >= 1
-        if not is_familiar and (sold < SETTINGS.unsold or sold * evidence.confidence < SETTINGS.hopeless):
+        if not is_familiar and (sold < SETTINGS.unsold or sold * evidence.confidence < self._hopeless):
             return ()
         rows = (shares >= SETTINGS.lowest / sold).nonzero()[0]
         best = sorted(zip((-shares[rows]).tolist(), rows.tolist(), strict=True))[: SETTINGS.top]
         return tuple(
             [Scored(self.names[row], -share * sold, "entity", self.keys[row]) for share, row in best]
         )
+
+    def shared_out(self, counts: Mapping[str, int]) -> tuple[Scored, ...]:
+        """The categories with the most of some products, by their keys."""
+        total = sum(counts.values())
+        best = Counter(counts).most_common(SETTINGS.top)
+        return tuple(Scored(self.names[self.rows[key]], count / total, "entity", key) for key, count in best)
 
     def yields(self, entity: str | None, category: Scored | None) -> bool:
         """Whether a segment that names this entity may take the query's category instead.

@@ -47,6 +47,10 @@ class FacetValue(NamedTuple):
     # By the key of a category, and under "" for all: the products that have the value, and those that only say it.
     counts: dict[str, list[int]]
 
+    def products(self) -> dict[str, int]:
+        """How many have it, in each category that has any."""
+        return {category: has for category, (has, _) in self.counts.items() if category and has}
+
     def belief(self, categories: Sequence[Scored] | None) -> float:
         """The probability that it is meant, in a query for these categories. None is for no other evidence."""
         has, says = self.counts[""]

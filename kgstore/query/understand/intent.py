@@ -228,6 +228,10 @@ class IntentReader:
             self._settle_facets(passage, matches, categories if model.keys else None, kinds, settled)
             if head is None or not _is_free(settled[bool(coded) :], head, head + 1):
                 head = best_head([place for place in open_places if _is_free(settled, place, place + 1)])
+            if head is None:  # a brand alone is a query for whatever it makes
+                meant = {span.segment.entity for span in settled if span.segment}
+                counts = next((value.products() for _, _, value in matches if value.key in meant), {})
+                categories = model.shared_out(counts) or categories
         contested = {}
         if kinds.count(None) < len(kinds):
             is_sold = bool(categories) and categories[0].score >= _SOLD
