@@ -39,7 +39,7 @@ if TYPE_CHECKING:
         Interpretation as Interpretation,
         Segment as Segment,
     )
-    from kgstore.results import Prediction as Prediction, Scored as Scored
+    from kgstore.results import Prediction as Prediction, Scored as Scored, Topic as Topic
     from kgstore.sources.catalogue import CatalogueColumns as CatalogueColumns
 
 _HOMES = {
@@ -58,7 +58,7 @@ _HOMES = {
     "query.understand.interpretation": ("Clue", "Interpretation", "Segment"),
     "query.sentences.triples": ("Triple",),
     "query.shop.quantities": ("Quantity",),
-    "results": ("Prediction", "Scored"),
+    "results": ("Prediction", "Scored", "Topic"),
     "sources.catalogue": ("CatalogueColumns",),
 }
 

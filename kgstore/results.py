@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import Literal
 
 
@@ -29,3 +30,22 @@ class Prediction:
     path: tuple[str, ...] = ()  # the ancestors of `label` from the top, then `label`
     words: tuple[Scored, ...] = ()  # with `explain`: the words that spoke most for the label
     entities: tuple[Scored, ...] = ()  # with `explain`: the entities that the text and the label share
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Topic:
+    """A group of texts that are about one thing. Its name and description serve as a label for `classify`."""
+
+    name: str
+    description: str
+    rows: tuple[int, ...]  # the positions of its texts among those that were given
+    words: tuple[str, ...]  # the words and phrases that set it apart, best first
+    examples: tuple[str, ...]  # its most typical texts
+
+    def __repr__(self) -> str:
+        return f"<Topic {self.name!r}: {len(self.rows):,} rows>"
+
+    def _repr_html_(self) -> str:
+        examples = "".join(f"<li>{escape(text[:300])}</li>" for text in self.examples)
+        heading = f"<b>{escape(self.name)}</b> ({len(self.rows):,} rows)"
+        return f"<p>{heading}<br>{escape(self.description)}</p><ul>{examples}</ul>"

@@ -47,7 +47,7 @@ from kgstore.query.taxonomy.inference import Doubt
 from kgstore.query.taxonomy.senses import Sense
 from kgstore.query.texts import Texts, strings
 from kgstore.query.understand.interpretation import Interpretation, Segment
-from kgstore.results import Prediction, Scored
+from kgstore.results import Prediction, Scored, Topic
 from kgstore.store.database import Database, Parameters
 from kgstore.text import cleaning
 
@@ -166,6 +166,28 @@ class Store:
     def load_classifier(self, source: StrPath | bytes) -> Classifier:
         """A classifier from the file that `Classifier.save` wrote, or from `Classifier.to_bytes`."""
         return Classifier.load(self.db, source)
+
+    def topics(
+        self,
+        texts: Texts,
+        count: int | None = None,
+        *,
+        labels: Labels | None = None,
+        threshold: float | None = None,
+        clean: bool = True,
+    ) -> list[Topic]:
+        """What unlabelled texts are about, the largest topic first. A text with no known word is in none.
+
+        Args:
+            texts: As for `classify`. The topics are found in a sample of 5,000, and every text then gets one.
+            count: The number of topics. Default: what suits the texts, up to 30.
+            labels: As for `classify`. Only the texts that fit none of them are put into topics.
+            threshold: The least score at which a text fits a label. Default: 0.5.
+        """
+        from kgstore.query.topics.finding import find_topics
+
+        rows = list(strings(texts))
+        return find_topics(self.db, lambda: rows, count, labels, threshold, clean).with_rows()
 
     # What things are
 

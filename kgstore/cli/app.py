@@ -19,6 +19,7 @@ from kgstore.version import __version__
 
 _AREAS = {
     "classify": "Label texts",
+    "topics": "Label texts",
     "taxonomy": "What things are",
     "understand": "Read short texts",
     "semantics": "Relatedness and vectors",

@@ -1,0 +1,124 @@
+"""`kgstore topics`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import kgstore
+from kgstore.cli.batch import open_batch
+from kgstore.cli.labels import DescriptionOption, LabelOption, LabelsOption, gather_labels
+from kgstore.cli.options import (
+    CleanOption,
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    InputOption,
+    StoreOption,
+    TextsArgument,
+    option,
+)
+from kgstore.cli.output import emit, note
+from kgstore.errors import UsageError
+from kgstore.io.files import same_file
+from kgstore.io.tables.writer import write_table
+
+if TYPE_CHECKING:
+    from kgstore.query.labels import Label
+
+app = typer.Typer()
+
+_TYPICAL, _TYPICAL_LENGTH = 3, 200  # texts in the labels file, and characters of each
+
+
+def _write_labels(path: Path, given: "Sequence[Label]", found: Sequence[dict[str, Any]]) -> None:
+    """The given labels and then the topics. No column of typical texts is named so as to be learned from."""
+    rows: list[dict[str, Any]] = [
+        {"label": label.name, "description": label.description, "parent": label.parent}
+        | {"examples": "\n".join(" ".join(text.split()) for text in label.examples)}
+        for label in given
+    ]
+    columns = [
+        "label",
+        "description",
+        *(name for name in ("parent", "examples") if any(row[name] for row in rows)),
+    ]
+    typical = [f"typical_{number + 1}" for number in range(_TYPICAL)]
+    for topic in found:
+        texts = (shorten(text, _TYPICAL_LENGTH, placeholder=" …") for text in topic["examples"])
+        rows.append(topic | {"examples": None} | dict(zip(typical, texts, strict=False)))
+    columns += ["rows", "share", *typical]
+    write_table(path, columns, ([row.get(name) for name in columns] for row in rows))
+    note(f"Wrote {path}: {len(rows):,} labels. Edit it, and give it to classify as --labels.")
+
+
+@app.command()
+def topics(
+    texts: TextsArgument = None,
+    count: Annotated[
+        int | None, option("--count", "-n", min=1, help="How many topics. Default: what suits the texts.")
+    ] = None,
+    input: InputOption = None,
+    column: ColumnOption = None,
+    output: Annotated[
+        Path | None, option("--output", "-o", help="Write a labels file, to edit and to give to classify.")
+    ] = None,
+    rows: Annotated[Path | None, option(help="Also write every row here, with its topic.")] = None,
+    encoding: EncodingOption = None,
+    label: LabelOption = None,
+    labels: LabelsOption = None,
+    description_column: DescriptionOption = None,
+    threshold: Annotated[
+        float | None, option(min=0, max=1, help="With labels: the least score that fits one. Default: 0.5.")
+    ] = None,
+    clean: CleanOption = True,
+    store: StoreOption = None,
+    format: FormatOption = None,
+) -> None:
+    """Find the topics of texts. Given labels, find those of the texts that fit none."""
+    import numpy as np
+
+    from kgstore.query.topics.finding import FITS_A_LABEL, NO_TOPIC, find_topics
+
+    files = {"--output": output, "--rows": rows, "--input": input, "--labels": labels}
+    for written, other in (
+        ("--output", "--input"),
+        ("--output", "--labels"),
+        ("--output", "--rows"),
+        ("--rows", "--labels"),
+    ):
+        if (one := files[written]) and (two := files[other]) and same_file(one, two):
+            raise UsageError(f"{written} would write over the file of {other}. Give it another name.")
+    given = gather_labels(label or (), labels, description_column)
+    with open_batch(texts, input, column, encoding) as batch, kgstore.open(store) as kg:
+        found, of_rows = find_topics(kg.db, batch.texts, count, given or None, threshold, clean)
+        if rows:
+            names = {place: topic.name for place, topic in enumerate(found)}
+            batch.annotate(
+                lambda items: (
+                    [{"topic": names.get(place)}] for _, place in zip(items, of_rows, strict=True)
+                ),
+                ["topic"],
+                rows,
+                None,
+            )
+    sizes = np.bincount(of_rows[of_rows >= 0]).tolist()
+    records = [
+        {"label": topic.name, "rows": size, "share": round(size / len(of_rows), 4)}
+        | {"description": topic.description, "words": topic.words, "examples": topic.examples}
+        for topic, size in zip(found, sizes, strict=True)
+    ]
+    if output and not (records or given):
+        raise UsageError(f"No text has a known word, so {output} was not written.")
+    emit(records, format, ["label", "rows", "share", "description"])
+    if sum(sizes) < len(of_rows):
+        tally = {
+            "that fit a label": int((of_rows == FITS_A_LABEL).sum()),
+            "in a topic": sum(sizes),
+            "with no known word": int((of_rows == NO_TOPIC).sum()),
+        }
+        note(f"Texts: {', '.join(f'{size:,} {outcome}' for outcome, size in tally.items() if size)}.")
+    if output:
+        _write_labels(output, given, records)
