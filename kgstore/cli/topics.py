@@ -22,7 +22,6 @@ from kgstore.cli.options import (
 )
 from kgstore.cli.output import emit, note
 from kgstore.errors import UsageError
-from kgstore.io.files import same_file
 from kgstore.io.tables.writer import write_table
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def topics(
     output: Annotated[
         Path | None, option("--output", "-o", help="Write a labels file, to edit and to give to classify.")
     ] = None,
-    rows: Annotated[Path | None, option(help="Also write every row here, with its topic.")] = None,
+    rows_output: Annotated[Path | None, option("--rows", help="Also write every row here, with its topic.")] = None,
     encoding: EncodingOption = None,
     label: LabelOption = None,
     labels: LabelsOption = None,
@@ -82,26 +81,17 @@ def topics(
 
     from kgstore.query.topics.finding import FITS_A_LABEL, NO_TOPIC, find_topics
 
-    files = {"--output": output, "--rows": rows, "--input": input, "--labels": labels}
-    for written, other in (
-        ("--output", "--input"),
-        ("--output", "--labels"),
-        ("--output", "--rows"),
-        ("--rows", "--labels"),
-    ):
-        if (one := files[written]) and (two := files[other]) and same_file(one, two):
-            raise UsageError(f"{written} would write over the file of {other}. Give it another name.")
     given = gather_labels(label or (), labels, description_column)
     with open_batch(texts, input, column, encoding) as batch, kgstore.open(store) as kg:
         found, of_rows = find_topics(kg.db, batch.texts, count, given or None, threshold, clean)
-        if rows:
+        if rows_output:
             names = {place: topic.name for place, topic in enumerate(found)}
             batch.annotate(
                 lambda items: (
                     [{"topic": names.get(place)}] for _, place in zip(items, of_rows, strict=True)
                 ),
                 ["topic"],
-                rows,
+                rows_output,
                 None,
             )
     sizes = np.bincount(of_rows[of_rows >= 0]).tolist()
