@@ -64,7 +64,9 @@ def topics(
     output: Annotated[
         Path | None, option("--output", "-o", help="Write a labels file, to edit and to give to classify.")
     ] = None,
-    rows_output: Annotated[Path | None, option("--rows", help="Also write every row here, with its topic.")] = None,
+    rows_output: Annotated[
+        Path | None, option("--rows", help="Also write every row here, with its topic.")
+    ] = None,
     encoding: EncodingOption = None,
     label: LabelOption = None,
     labels: LabelsOption = None,

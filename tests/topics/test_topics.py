@@ -159,6 +159,7 @@ def test_the_labels_file_keeps_the_given_labels(run, table, write, tmp_path):
 def test_the_command_loses_no_file(run, table, write, tmp_path):
     before = table.read_bytes()
     assert "the command reads" in run("topics", "-i", table, "-o", table).stderr
+    assert "the command reads" in run("topics", "-i", table, "--rows", table).stderr
     assert table.read_bytes() == before
     old = write("old.csv", "label\nmine\n")
     assert "not written" in run("topics", "?", "-o", old).stderr
