@@ -22,7 +22,10 @@ from kgstore.version import __version__ as __version__
 if TYPE_CHECKING:
     from kgstore.api.build import BuildReport as BuildReport, build as build
     from kgstore.api.store import Store as Store, migrate as migrate, open as open
+    from kgstore.query.classify.checking import Check as Check
     from kgstore.query.classify.classifier import Classifier as Classifier
+    from kgstore.query.classify.counts import Count as Count, Counts as Counts
+    from kgstore.query.classify.review import Review as Review, ReviewRow as ReviewRow
     from kgstore.query.diff import Change as Change
     from kgstore.query.info import StoreInfo as StoreInfo
     from kgstore.query.labels import Label as Label
@@ -46,6 +49,9 @@ _HOMES = {
     "api.build": ("BuildReport", "build"),
     "api.store": ("Store", "migrate", "open"),
     "query.classify.classifier": ("Classifier",),
+    "query.classify.checking": ("Check",),
+    "query.classify.counts": ("Count", "Counts"),
+    "query.classify.review": ("Review", "ReviewRow"),
     "query.labels": ("Label",),
     "query.diff": ("Change",),
     "query.info": ("StoreInfo",),

@@ -1,9 +1,11 @@
 """The results that several questions share. The others stand beside the question that returns them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Literal
+
+from kgstore.notebook import SHOWN_ROWS, html_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,25 @@ class Prediction:
     path: tuple[str, ...] = ()  # the ancestors of `label` from the top, then `label`
     words: tuple[Scored, ...] = ()  # with `explain`: the words that spoke most for the label
     entities: tuple[Scored, ...] = ()  # with `explain`: the entities that the text and the label share
+
+    def _repr_html_(self) -> str:
+        ranked = sorted(self.scores.items(), key=lambda pair: -pair[1])
+        caption = f"Label: {', '.join(self.labels)}" if self.labels else "No label"
+        return html_table(caption, ["label", "score"], ranked, len(ranked))
+
+
+class Predictions(list[Prediction]):
+    """A list, which a notebook shows as a table beside the first texts."""
+
+    def __init__(self, answers: Iterable[Prediction] = (), texts: Sequence[str] = ()) -> None:
+        super().__init__(answers)
+        # By identity, so that a list that was sorted since shows no text beside another's answer.
+        self._texts = list(zip(self[:SHOWN_ROWS], texts, strict=False))
+
+    def _repr_html_(self) -> str:
+        texts = {id(answer): text for answer, text in self._texts}
+        rows = ((texts.get(id(answer)), ", ".join(answer.labels), answer.score) for answer in self)
+        return html_table(f"Texts: {len(self):,}", ["text", "label", "score"], rows, len(self))
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -1,6 +1,6 @@
 """`kgstore classify`."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,13 +12,16 @@ import typer
 
 import kgstore
 from kgstore.choices import ClassifyMethod
+from kgstore.cli import counting
 from kgstore.cli.batch import Item, Record, TextInput, open_batch
 from kgstore.cli.labels import (
     DescriptionOption,
     ExampleOption,
     ExamplesOption,
+    LabelColumnOption,
     LabelOption,
     LabelsOption,
+    example_pairs,
     gather_labels,
 )
 from kgstore.cli.options import (
@@ -110,6 +113,7 @@ def classify(
     description_column: DescriptionOption = None,
     example: ExampleOption = None,
     examples: ExamplesOption = None,
+    label_column: LabelColumnOption = None,
     input: InputOption = None,
     column: ColumnOption = None,
     output: OutputOption = None,
@@ -130,29 +134,59 @@ def classify(
         int | None, option(min=1, help="Processes for a long input. Default: all cores.")
     ] = None,
     html: Annotated[
-        Path | None, option(help="Also write a page: counts, telling words, unsure rows.")
+        Path | None, option(help="Also write a page: counts, typical rows, telling phrases.")
     ] = None,
+    review: counting.ReviewOption = None,
+    review_rows: counting.ReviewRowsOption = None,
+    random_rows: counting.RandomRowsOption = None,
+    checked: counting.CheckedOption = None,
+    counts: counting.CountsOption = False,
+    save_counts: counting.SaveCountsOption = None,
+    by: counting.ByOption = None,
     clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
     """Label texts, given only the names or descriptions of the labels."""
     from kgstore.processes import cores
+    from kgstore.query.classify.checking import random_sample
+    from kgstore.sources.labelled import read_corrected
 
-    described = {"label": label, "labels": labels, "example": example, "examples": examples}
     refuse_beside_model(
         model,
-        **described,
+        label=label,
+        labels=labels,
         method=method,
         dimensions=dimensions,
         encoder=encoder,
         multi_label=multi_label,
         no_clean=not clean,
     )
-    if not model and not any(described.values()):
+    if not (model or label or labels or example or examples):
         raise UsageError("Give the labels, with --label or --labels, or a saved --classifier.")
-    only_saving = save_model and not (texts or input or column or bootstrap or output)
-    chosen = [] if model else gather_labels(label or (), labels, description_column, example or (), examples)
+    if label_column and not (examples or checked):
+        raise UsageError("--label-column names a column of --examples or --checked. Give that file too.")
+    wishes = counting.Wishes(
+        review=review,
+        review_rows=review_rows,
+        random_rows=random_rows,
+        counts=counts or bool((checked or by) and not save_counts),
+        save_counts=save_counts,
+        by=by,
+        html=html,
+    )
+    needs_texts = (
+        texts or input or column or bootstrap or output or review or counts or save_counts or by or html
+    )
+    only_saving = save_model and not needs_texts
+    columns, typed = column or (), example or ()
+    chosen = (
+        []
+        if model
+        else gather_labels(
+            label or (), labels, description_column, typed, examples, (), columns, label_column
+        )
+    )
     tally: Counter[str] = Counter()
     with ExitStack() as stack:
         batch = None if only_saving else stack.enter_context(open_batch(texts, input, column, encoding))
@@ -160,6 +194,8 @@ def classify(
         if model:
             classifier = kg.load_classifier(model)
             classifier = classifier if threshold is None else classifier.with_threshold(threshold)
+            if pairs := example_pairs(typed, examples, classifier.labels, columns, label_column):
+                classifier = classifier.learn(*zip(*pairs, strict=True))
         else:
             classifier = kg.classifier(
                 chosen,
@@ -170,19 +206,26 @@ def classify(
                 encoder=encoder,
                 clean=clean,
             )
+        right = [
+            row
+            for file in checked or ()
+            for row in read_corrected(file, classifier.labels, columns, label_column)
+        ]
+        sample, check = random_sample(right) if right else None, None
         classifier, known = (
             _adapted(classifier, batch, explain) if batch and bootstrap else (classifier, None)
         )
         if batch and encoder and not bootstrap:
             classifier = classifier.learn_from_encoder(batch.texts())
+        if sample:
+            classifier, known = classifier.recalibrate(sample), None
+            note(str(check := classifier.check(sample)))
         if save_model:
             classifier.save(save_model)
             note(f"Saved the classifier as {save_model}.")
-        summary = None
-        if html:
-            from kgstore.report.labels import summarised
-
-            summary = stack.enter_context(summarised(kg, html, classifier))
+        if not batch:
+            return
+        watchers = counting.Watchers(wishes, batch, classifier, sample, stack)
         added = _AnswerColumns(classifier, explain, scores)
 
         def answer(items: Iterator[Item]) -> Iterator[list[Record]]:
@@ -196,11 +239,15 @@ def classify(
                     if found.scores
                     else "with no known word"
                 ] += 1
-                if summary:
-                    summary.add(text, found)
+                watchers.add(text, found)
                 yield [added.values(found) | {"scores": found.scores}]
 
-        if batch:
-            batch.annotate(answer, added.names(), output, format, details=["scores"])
+        if wishes.counts and not output:
+            deque(answer(Item(text, "") for text in batch.texts()), maxlen=0)
+        else:
+            batch.annotate(
+                answer, added.names(), output, None if wishes.counts else format, details=["scores"]
+            )
+        watchers.finish(kg, check, format)
     if tally.total() > tally["labelled"]:
         note(f"Texts: {', '.join(f'{count:,} {outcome}' for outcome, count in tally.most_common())}.")

@@ -11,7 +11,8 @@ from typing import Any
 from kgstore.errors import UsageError
 from kgstore.io.files import check_output, same_file
 
-_OUTPUTS = ("output", "html", "save_model", "plot", "rows_output")  # the names of the commands' parameters
+# The names of the commands' parameters.
+_OUTPUTS = ("output", "html", "save_model", "plot", "rows_output", "review", "save_counts")
 # These write every row of --input back with their answer, and `TextInput` checks that nothing else is lost.
 _IN_PLACE = ("classify", "understand", "categorize", "embed")
 

@@ -20,7 +20,29 @@ LabelsOption = Annotated[
 ]
 DescriptionOption = Annotated[str | None, option(help="The column of --labels that describes each label.")]
 ExampleOption = Annotated[list[str] | None, option("--example", help="LABEL=TEXT, an example. Repeat it.")]
-ExamplesOption = Annotated[Path | None, option("--examples", help="A table of examples: text, label.")]
+ExamplesOption = Annotated[
+    Path | None, option("--examples", help="A table of examples: text, label. A corrected review is one.")
+]
+LabelColumnOption = Annotated[
+    str | None, option(help="The column of right labels in --examples and --checked.")
+]
+
+
+def example_pairs(
+    typed: Sequence[str],
+    file: Path | None,
+    labels: Sequence[str],
+    columns: Sequence[str] = (),
+    label_column: str | None = None,
+) -> list[tuple[str, str]]:
+    """Texts with their labels, from `name=text` and from a file."""
+    from kgstore.sources.labelled import read_corrected
+
+    pairs = [(text, name.strip()) for name, _, text in (example.partition("=") for example in typed)]
+    if not all(text.strip() for text, _ in pairs):
+        raise UsageError('Write an example as its label, = and its text: --example "billing=I paid twice".')
+    rows = read_corrected(file, labels, columns, label_column) if file else []
+    return pairs + [(row.text, name) for row in rows for name in row.labels]
 
 
 def gather_labels(
@@ -30,10 +52,11 @@ def gather_labels(
     examples: Sequence[str] = (),
     examples_file: Path | None = None,
     names: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    label_column: str | None = None,
 ) -> "list[Label]":
     """Labels from `name` or `name=description`, from a file, and with examples from `name=text` or a file."""
-    from kgstore.query.labels import Label
-    from kgstore.sources.labelled import read_labelled
+    from kgstore.query.labels import Label, LabelTree
     from kgstore.sources.lists import read_labels
 
     if description_column and not file:
@@ -42,15 +65,12 @@ def gather_labels(
     labels = [Label(row.name, row.description, row.examples, row.parent) for row in rows]
     labels += map(Label, names)
     labels += [Label(name.strip(), text) for name, _, text in (label.partition("=") for label in typed)]
-    pairs = [(text, name.strip()) for name, _, text in (example.partition("=") for example in examples)]
-    if not all(text.strip() for text, _ in pairs):
-        raise UsageError('Write an example as its label, = and its text: --example "billing=I paid twice".')
-    if examples_file:
-        pairs += [pair for pair in zip(*read_labelled(examples_file), strict=True) if all(pair)]
+    tree = LabelTree(labels) if labels else None
     texts: dict[str, list[str]] = {}
-    for text, name in pairs:
-        texts.setdefault(name, []).append(text)
-    labels = labels or [Label(name) for name in texts]
-    if strangers := sorted(texts.keys() - {label.name for label in labels}):
-        raise UsageError(f"There are examples of {strangers[0]!r}, which is not among the labels. Add it.")
+    for text, name in example_pairs(
+        examples, examples_file, tree.names if tree else (), columns, label_column
+    ):
+        texts.setdefault(tree.spelled(name) if tree else name, []).append(text)
+    listed = {label.name for label in labels}
+    labels += [Label(name) for name in texts if name not in listed]
     return [replace(label, examples=(*label.examples, *texts.get(label.name, ()))) for label in labels]

@@ -92,8 +92,10 @@ def test_the_page_of_classify(page, run, tmp_path):
     summary, unsure = found.text.split("The least certain rows")
     assert f"<b>sport</b> {labels.count('<b>sport</b>')} " in summary
     assert f"food {labels.count('food')} " in summary
-    assert "no known word 1 " in summary
-    assert summary.index("puck") < summary.index("food") < summary.index("apples")
+    assert "These counts are unchecked" in summary
+    assert "which are not counted: 1." in summary
+    cards = summary.split("What sets each label apart")[1]
+    assert cards.index("puck") < cards.index("food") < cards.index("ripe apples")
     assert f"Next best 34 hockey apples {MARKUP}" in unsure
     assert unsure.count("hockey goalie puck") == 1
 

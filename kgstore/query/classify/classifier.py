@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat, tee
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +13,24 @@ import numpy as np
 from kgstore.encoder import locate
 from kgstore.errors import KGStoreWarning, UsageError, check_positive
 from kgstore.io.files import whole_file
+from kgstore.notebook import html_table
 from kgstore.paths import StrPath
 from kgstore.processes import map_in_order
-from kgstore.query.classify import deciding, saving
-from kgstore.query.classify.default import DefaultScorer
+from kgstore.query.classify import checking, deciding, saving
+from kgstore.query.classify.checking import Check, Checked
+from kgstore.query.classify.counts import BLANK, Counts, Tally, row_key
+from kgstore.query.classify.default import RECALIBRATION, DefaultScorer
+from kgstore.query.classify.layers import Features
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.paper import PaperScorer
+from kgstore.query.classify.review import ROWS, Review, Reviewer
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, Scorer
+from kgstore.query.knowledge import read_batch
 from kgstore.query.labels import Labels, LabelTree
 from kgstore.query.texts import ENCODED_TEXTS, Texts, batches, sample, strings
 from kgstore.query.word_vectors import WordVectors
-from kgstore.results import Prediction
+from kgstore.results import Prediction, Predictions
+from kgstore.sources.labelled import LabelledRow, read_corrected
 from kgstore.store.database import Database
 from kgstore.text.cleaning import clean_all, without_markup
 
@@ -32,6 +39,7 @@ _BATCH = 10_000, 16_000_000
 _STREAM_BATCH = 2_000, 2_000_000
 _LABELS_A_BATCH = 200
 _BATCHES_WORTH_A_POOL = 4
+_FOLDS = 5
 _NAMED = 5  # labels or pairs in one warning
 
 
@@ -69,16 +77,17 @@ class Classifier:
     def __init__(
         self, db: Database, labels: Labels, options: Options, learned: Learned | None = None
     ) -> None:
-        self._db = db
-        self._tree = LabelTree(labels)
-        self._options = options
-        self._scorer = _scorer(db, _cleaned(self._tree) if options.clean else self._tree, options)
-        self._learned = learned or {}
-        if isinstance(self._scorer, DefaultScorer) and "trained.keep" not in self._learned:
-            self._learned = {**self._learned, **self._scorer.learn_from_examples(self._learned)}
+        self._db, self._options = db, options
+        self._compile(LabelTree(labels), learned or {})
         if options.encoder and "encoder.keep" not in self._learned:
             locate(options.encoder)  # so that a wrong name fails now
         self._warn_of_weak_labels()
+
+    def _compile(self, tree: LabelTree, learned: Learned) -> None:
+        self._tree, self._learned = tree, learned
+        self._scorer = _scorer(self._db, _cleaned(tree) if self._options.clean else tree, self._options)
+        if isinstance(self._scorer, DefaultScorer) and "trained.keep" not in learned:
+            self._learned = {**learned, **self._scorer.learn_from_examples(learned)}
 
     def _warn_of_weak_labels(self) -> None:
         names = [repr(leaf.name) for leaf in self._tree.leaves]
@@ -173,6 +182,13 @@ class Classifier:
             self._kept(),
         )
 
+    def learn_from_file(self, path: StrPath, label_column: str | None = None) -> "Classifier":
+        """As `learn`, from a table of texts and labels, such as a review that was corrected."""
+        rows = read_corrected(path, self.labels, label_column=label_column)
+        return self.learn(
+            [row.text for row in rows for _ in row.labels], [name for row in rows for name in row.labels]
+        )
+
     def _kept(self) -> Learned:
         """What stays true when the labels get more examples."""
         return {
@@ -194,7 +210,7 @@ class Classifier:
             leaves = deciding.best_leaves(raw)
             for batch in self._batches(texts, _STREAM_BATCH):
                 reasons += self._scorer.explain(batch, leaves[len(reasons) :][: len(batch)], self._learned)
-        return deciding.predictions(raw, self._tree, self._options, reasons)
+        return Predictions(deciding.predictions(raw, self._tree, self._options, reasons), texts)
 
     def scores(self, texts: Texts) -> Doubles:
         """An array with a row for each text and a column for each of `labels`. An unknown text gets NaN."""
@@ -223,6 +239,119 @@ class Classifier:
                 return
         for batch in stream:
             yield from self._predict(batch, explain)
+
+    def _held_out(self, rows: Sequence[LabelledRow]) -> list[Prediction]:
+        """An answer for each row from a classifier that has not learned it, since a learned row keeps its label."""
+        labels, keys = self._tree.by_name.values(), [row_key(row.text) for row in rows]
+        known = {row_key(text) for label in labels for text in label.examples}
+        learned = [key for key in dict.fromkeys(keys) if key in known]
+        answers = self.predict([row.text for row in rows])
+        for fold in filter(None, (set(learned[start::_FOLDS]) for start in range(_FOLDS))):
+            tree = LabelTree(
+                replace(label, examples=[text for text in label.examples if row_key(text) not in fold])
+                for label in labels
+            )
+            other = copy.copy(self)
+            other._compile(
+                tree,
+                {name: array for name, array in self._learned.items() if not name.startswith("trained.")},
+            )
+            places = [place for place, key in enumerate(keys) if key in fold]
+            for place, answer in zip(
+                places, other.predict([rows[place].text for place in places]), strict=True
+            ):
+                answers[place] = answer
+        return answers
+
+    def check(self, checked: Checked) -> Check:
+        """The accuracy on a random sample of checked rows, and a threshold to suggest.
+
+        `checked` is a corrected file, a mapping from text to right label, or a tuple of texts and labels. The label
+        `none` says that no label fits. Of a review, only the random rows are used.
+        """
+        rows = checking.random_rows(checked, self._tree)
+        return checking.judge(self.with_threshold(None)._held_out(rows), rows)
+
+    def recalibrate(self, checked: Checked) -> "Classifier":
+        """A new classifier whose scores agree with how often it is right on the checked rows. The best labels stay.
+
+        With `multi_label` or one of the paper's methods, the scores stay too.
+        """
+        rows = checking.random_rows(checked, self._tree)
+        if self.is_multi_label or self._options.method != "default":
+            return self
+        plain, changed = self.with_threshold(None), copy.copy(self)
+        plain._learned = {name: array for name, array in self._learned.items() if name != RECALIBRATION}
+        changed._learned = {
+            **self._learned,
+            RECALIBRATION: checking.recalibration(plain._held_out(rows), rows),
+        }
+        return changed
+
+    def _tally(self, checked: Checked | None) -> Tally:
+        rows = [] if checked is None else checking.random_rows(checked, self._tree)
+        return Tally(self._tree, self.is_multi_label, rows, self._held_out(rows))
+
+    def counts(self, texts: Texts, checked: Checked | None = None, *, by: Texts | None = None) -> Counts:
+        """Each label's count and share, also for each value of `by`, which has one for each text.
+
+        `checked` is as for `check`, and must be a random sample of these texts. It corrects the counts and gives
+        them 95% intervals. `texts` may be a stream of any length.
+        """
+        tally, (read, ahead) = self._tally(checked), tee(strings(texts))
+        groups = repeat(None) if by is None else (value.strip() or BLANK for value in strings(by))
+        for text, answer in zip(read, self.pipe(ahead), strict=True):
+            if (group := next(groups, "")) == "":
+                raise UsageError("by must have one value for each text, and has fewer.")
+            tally.add(text, answer, group)
+        if next(groups, None):
+            raise UsageError("by must have one value for each text, and has more.")
+        return tally.counts()
+
+    def _reviewer(self, rows: int, random_rows: int | None, checked: Checked | None) -> Reviewer:
+        return Reviewer(
+            lambda texts: Features.of(read_batch(self._db, list(self._messages(texts)))),
+            rows,
+            random_rows,
+            [text for label in self._tree.by_name.values() for text in label.examples],
+            [] if checked is None else [row.text for row in checking.random_rows(checked, self._tree)],
+        )
+
+    def review(
+        self,
+        texts: Texts,
+        rows: int = ROWS,
+        *,
+        random_rows: int | None = None,
+        checked: Checked | None = None,
+    ) -> Review:
+        """The rows most worth checking. `random_rows` of them, by default half, are a random sample for `counts`.
+
+        The others are unsure, typical of many, and unlike each other. Rows in `checked` do not come again.
+        """
+        reviewer, (read, ahead) = self._reviewer(rows, random_rows, checked), tee(strings(texts))
+        for text, answer in zip(read, self.pipe(ahead), strict=True):
+            reviewer.add(text, answer)
+        return reviewer.review()
+
+    def _repr_html_(self) -> str:
+        steps = {
+            "bootstrap.keep": "bootstrapped",
+            "trained.keep": "trained on examples",
+            RECALIBRATION: "recalibrated",
+        }
+        facts = [
+            f"method {self._options.method}",
+            *(step for key, step in steps.items() if key in self._learned),
+        ]
+        facts += [] if self._options.threshold is None else [f"threshold {self._options.threshold:g}"]
+        rows = [
+            (" > ".join(self._tree.paths[name]), label.description, len(label.examples))
+            for name, label in self._tree.by_name.items()
+        ]
+        return html_table(
+            f"Classifier: {', '.join(facts)}", ["label", "description", "examples"], rows, len(rows)
+        )
 
     def to_bytes(self) -> bytes:
         """What `save` writes. `Store.load_classifier` takes this too."""

@@ -1,0 +1,156 @@
+"""What `classify` makes of all its answers together: the review, the counts and the page."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from kgstore.cli.batch import TextInput
+from kgstore.cli.options import Format, option
+from kgstore.cli.output import emit, note
+from kgstore.errors import InputError, UsageError
+from kgstore.io.files import whole_file, whole_text
+from kgstore.io.tables.writer import table_format
+from kgstore.results import Prediction
+
+if TYPE_CHECKING:
+    from kgstore.api.store import Store
+    from kgstore.query.classify.checking import Check
+    from kgstore.query.classify.classifier import Classifier
+    from kgstore.query.classify.review import Review
+    from kgstore.sources.labelled import LabelledRow
+
+ReviewOption = Annotated[Path | None, option(help="Also write the rows most worth checking, as CSV or xlsx.")]
+ReviewRowsOption = Annotated[int | None, option(min=1, help="The rows of --review. Default: 200.")]
+RandomRowsOption = Annotated[int | None, option(min=0, help="How many of them are random. Default: half.")]
+CheckedOption = Annotated[
+    list[Path] | None,
+    option(help="A checked random sample, such as a review. It corrects counts and scores."),
+]
+CountsOption = Annotated[bool, option("--counts", help="Print each label's count in place of the rows.")]
+SaveCountsOption = Annotated[Path | None, option(help="Also write the counts as a table.")]
+ByOption = Annotated[
+    str | None, option(help="Also count by this column. For dates: COLUMN:month or COLUMN:year.")
+]
+
+_PERIODS = {"year": 4, "month": 7, "day": 10}  # how much of an ISO date names each
+_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
+_MOST_GROUPS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    review: Path | None
+    review_rows: int | None
+    random_rows: int | None
+    counts: bool
+    save_counts: Path | None
+    by: str | None
+    html: Path | None
+
+    def __post_init__(self) -> None:
+        if not self.review and (self.review_rows, self.random_rows) != (None, None):
+            raise UsageError("--review-rows and --random-rows are for --review. Name its file too.")
+        for path in filter(None, (self.review, self.save_counts)):
+            table_format(path)  # so that a wrong name fails before the work
+
+
+def _groups(batch: TextInput, by: str) -> list[str]:
+    """The group of every row. They are read first, so that a bad one fails before anything is written."""
+    from kgstore.query.classify.counts import BLANK
+
+    name, _, period = by.rpartition(":")
+    if period not in _PERIODS or batch.table.find(by) is not None:
+        name, period = by, ""
+    column, distinct, groups = batch.table.column(name), dict[str, str](), []
+    for row in batch.table.rows(keep_blank=True):
+        value = row.text(column) if row.joined(batch.columns) else ""
+        if value and period:
+            if not _DATE.match(value):
+                raise InputError(
+                    f"{row.where}: to count by {period}, write {value!r} as a date like 2025-03-31."
+                )
+            value = value[: _PERIODS[period]].replace("/", "-")
+        groups.append(distinct.setdefault(value, value or BLANK))
+        if len(distinct) > _MOST_GROUPS:
+            raise UsageError(
+                f"The column {name!r} has over {_MOST_GROUPS:,} different values. "
+                f"Count by another, or for dates by {name}:month."
+            )
+    return groups
+
+
+def _write_review(review: "Review", path: Path) -> None:
+    if path.exists():  # it may hold hours of corrections
+        names = (path.with_name(f"old-{number}-{path.name}") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        with whole_file(kept) as copy, path.open("rb") as file:
+            shutil.copyfileobj(file, copy)
+        shutil.copymode(path, kept)
+        note(f"Kept the earlier {path} as {kept}.")
+    review.save(path)
+    random_rows = sum(row.sample == "random" for row in review)
+    note(
+        f"Wrote {path}: {random_rows:,} random rows and {len(review) - random_rows:,} unsure ones. Correct their "
+        "labels, delete any that you did not check, and pass the file as --examples and --checked."
+    )
+
+
+class Watchers:
+    """Sees every answer once, in order. Only what is wished for costs anything."""
+
+    def __init__(
+        self,
+        wishes: Wishes,
+        batch: TextInput,
+        classifier: "Classifier",
+        checked: "list[LabelledRow] | None",
+        stack: ExitStack,
+    ) -> None:
+        self._wishes = wishes
+        self._groups: Iterator[str | None] = iter(_groups(batch, wishes.by)) if wishes.by else repeat(None)
+        is_counted = wishes.counts or wishes.save_counts or wishes.html
+        self._tally = classifier._tally(checked) if is_counted else None
+        self._reviewer = self._summary = None
+        if wishes.review:
+            from kgstore.query.classify.review import ROWS
+
+            rows = wishes.review_rows or max(ROWS, wishes.random_rows or 0)
+            self._reviewer = classifier._reviewer(rows, wishes.random_rows, checked)
+        if wishes.html:
+            from kgstore.report.labels import Summary
+
+            self._summary, self._page = Summary(classifier), stack.enter_context(whole_text(wishes.html))
+
+    def add(self, text: str, answer: Prediction) -> None:
+        if self._tally:
+            self._tally.add(text, answer, next(self._groups))
+        if self._reviewer:
+            self._reviewer.add(text, answer)
+        if self._summary:
+            self._summary.add(text, answer)
+
+    def finish(self, kg: "Store", check: "Check | None", format: Format | None) -> None:
+        wishes = self._wishes
+        if self._reviewer and wishes.review:
+            _write_review(self._reviewer.review(), wishes.review)
+        if not self._tally:
+            return
+        counts, by = self._tally.counts(), wishes.by or "group"
+        if self._summary:
+            self._page.write(self._summary.page(kg, counts, check, by))
+        if wishes.save_counts:
+            counts.save(wishes.save_counts, by)
+            note(f"Wrote {wishes.save_counts}.")
+        if wishes.counts:
+            columns, rows = counts.table(by)
+            emit((dict(zip(columns, row, strict=True)) for row in rows), format, columns)
+        if not counts.is_checked:
+            note(
+                "The counts are unchecked, and may be far off. "
+                "To correct them, check a sample from --review and pass it as --checked."
+            )
