@@ -168,8 +168,9 @@ class IntentReader:
         for span in settled:
             kinds[span.start : span.end] = [None] * (span.end - span.start)
         for start, end, kind in _runs(kinds):
-            trust = as_product + max([row[kind] for row in scores[start:end]])
-            if trust < ATTRIBUTE_SETTINGS.least and not is_sold:
+            odds = max([row[kind] for row in scores[start:end]])
+            trust = as_product + odds
+            if odds < 0 and trust < ATTRIBUTE_SETTINGS.least and not is_sold:
                 continue
             end += words[end : end + 1] == ["'s"]
             if ATTRIBUTES[kind] == "audience":  # `mens` is the shop's `Men`

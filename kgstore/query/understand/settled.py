@@ -19,8 +19,8 @@ from kgstore.results import Scored
 class AttributeSettings:
     # The tagger was fitted on shoppers' queries, so it is trusted the more, the more surely some word is a product.
     product: float = 0.7
-    least: float = -1.5  # the trust, in log-odds, under which a word is no attribute
-    overruled: float = 1.5  # by how much the context's evidence for another sense must exceed the trust
+    least: float = -1.5  # the trust, in log-odds, under which a doubtful word is no attribute
+    overruled: float = 2.0  # by how much the context's evidence for another sense must exceed the trust
 
 
 ATTRIBUTE_SETTINGS = AttributeSettings()
