@@ -203,7 +203,7 @@ class CategoryModel:
 
     def _add(self, scores: Floats, feature: str, weight: float = 1.0) -> bool:
         if cells := self._cells(feature):
-            scores[cells[0]] += cells[1] if weight == 1 else weight * cells[1]
+            scores[cells[0]] += weight * cells[1]
         return cells is not None
 
     def vector(self, word: str) -> Floats:
@@ -241,7 +241,10 @@ class CategoryModel:
         found = [self._word(*each) for each in worded]
         stacked = np.array([each.scores for each in found])
         scores = np.add.reduce(stacked[:, 0])
-        joined = [feature for feature in joined_features(worded) if self._add(scores, feature)]
+        joined = {name: cells for name in joined_features(worded) if (cells := self._cells(name))}
+        if joined:
+            columns, weights = zip(*joined.values(), strict=True)
+            scores += np.bincount(np.concatenate(columns), np.concatenate(weights), len(scores))
         scores *= len(worded) ** -titles.SETTINGS.damping
         scores += self._bias + self._best_fits.dot(np.maximum.reduce(stacked[:, 1:]))
         scores -= scores.max()

@@ -192,7 +192,8 @@ class IntentReader:
         model, amounts, terms = self.categories, self._amounts(passage), long_terms(known, TERM)
         own = long_terms(known, OWN) if terms else []
         measured = [place for span in amounts for place in range(span.start, span.end)]
-        scores = self._db.part(Tagger).scores(words, terms, measured)
+        is_alone = len(words) == 1  # then it is the head if anything is, and modifies nothing
+        scores = [[0.0] * (HEAD + 1)] if is_alone else self._db.part(Tagger).scores(words, terms, measured)
         named = {place for start, end, is_name in terms if is_name for place in range(start, end)}
         named.update(place for start, end, _ in own for place in range(start, end))
         empty = {place for place, word in enumerate(words) if word in FUNCTION_WORDS}
@@ -204,7 +205,7 @@ class IntentReader:
                 cuts += [place - 1, place, scope[-1]]
                 negated += scope
         empty.update(measured)
-        kinds = self._kinds(scores, empty | named if len(words) > 1 else {0})  # a word alone is no modifier
+        kinds = self._kinds(scores, {0} if is_alone else empty | named)
         matches, settled = self._matches(passage, amounts, own), list[Span]()
         may_be_code = not self._codes.is_empty and not passage.text.replace(" ", "").isalpha()
         coded = self._coded(passage, amounts, own) if may_be_code else None
