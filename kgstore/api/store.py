@@ -461,7 +461,7 @@ class Store:
         self,
         texts: Texts,
         *,
-        method: EmbedMethod = "default",
+        method: EmbedMethod = "words",
         dimensions: int | None = None,
         bag_size: int = DENSE_BAG_SIZE,
         clean: bool = True,
@@ -469,8 +469,8 @@ class Store:
         """A unit vector per text, as rows of float32. A text with no known word gets NaN, and a warning.
 
         Args:
-            method: `default` averages the vectors distilled from the encoder, and is `words` in a store without
-                them. `words` averages CRX word vectors. `crx` and `ccx` average the vectors of the text's bag
+            method: `words` averages word vectors: those distilled from the encoder, or in a store without
+                them, CRX's. `crx` and `ccx` average the vectors of the text's bag
                 of entities, as in equation 8 of the paper.
             dimensions: The number of entities in that bag. `bag_size` is another name for it.
         """

@@ -92,7 +92,7 @@ def embed(
     encoding: EncodingOption = None,
     method: Annotated[
         EmbedMethod, typer.Option(help="Average word vectors, or those of the bag of entities.")
-    ] = "default",
+    ] = "words",
     dimensions: Annotated[int | None, option(min=1, help="Entities in the bag, for crx and ccx.")] = None,
     clean: CleanOption = True,
     store: StoreOption = None,

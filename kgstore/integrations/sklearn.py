@@ -178,7 +178,7 @@ class TextEmbedder(TransformerMixin, _TextEstimator):  # type: ignore[misc]
         self,
         *,
         store: StrPath | Store | None = None,
-        method: EmbedMethod = "default",
+        method: EmbedMethod = "words",
         fill_value: float = 0.0,
         clean: bool = True,
     ) -> None:

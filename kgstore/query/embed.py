@@ -43,7 +43,7 @@ def _trained(db: Database, texts: Sequence[str], method: str, bag_size: int) -> 
 def embed(db: Database, texts: Sequence[str], method: str, bag_size: int) -> Floats:
     check_choice("method", method, get_args(EmbedMethod))
     check_positive("dimensions", bag_size)
-    if method == "default" and db.part(WordVectors).model == "encoder":
+    if method in ("default", "words") and db.part(WordVectors).model == "encoder":
         matrix = _distilled(db, texts)
     else:
         matrix = _trained(db, texts, method, bag_size)

@@ -100,7 +100,7 @@ def test_distilled_vectors_relate_words_that_the_corpus_does_not(build_store, en
 
 def test_embed_and_similar_use_the_distilled_vectors(kg):
     mango, pear, program = kg.embed(["mangoes", "ripe pears", "a program"])
-    assert len(mango) == 384 != kg.embed(["pears"], method="words").shape[1]
+    assert len(mango) == 384 != kg.embed(["pears"], method="crx").shape[1]
     assert mango @ pear > mango @ program + 0.1
     near = [word.name for word in kg.similar("pears", model="encoder", top=5)]
     assert {"fruit", "fruits"} & set(near)
