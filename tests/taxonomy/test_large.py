@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 
 import kgstore
+from kgstore.query.taxonomy import vertices
 
 
 @pytest.fixture(scope="module")
@@ -25,3 +26,10 @@ def test_ancestors_reach_the_top_of_a_long_chain(odd):
     assert [each.name for each in odd.ancestors("step0", 500)] == [
         f"step{number}" for number in range(1, 201)
     ]
+
+
+def test_a_long_term_costs_a_few_look_ups(kg, monkeypatch):
+    asked, resolve = [], vertices.resolve_term
+    monkeypatch.setattr(vertices, "resolve_term", lambda db, text: asked.append(text) or resolve(db, text))
+    assert kg.categorize(["zq " * 300 + "pear"], ["fruit", "animal"])[0].label == "fruit"
+    assert len(asked) < 50

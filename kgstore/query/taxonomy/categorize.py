@@ -33,7 +33,7 @@ _COMPLEMENT = re.compile(r" (?:of|for|to|in|from|with) .*")
 
 def _by_head(db: Database, text: str) -> Vertex | None:
     """The longest known term that ends a phrase: `animal` for `four-footed animal`."""
-    parts = words(_COMPLEMENT.sub("", text))
+    parts = words(_COMPLEMENT.sub("", text))[-12:]  # no term is longer, and each ending costs a look-up
     found = (
         find_vertex(db, " ".join(parts[first:]))
         for first in range(len(parts))
