@@ -81,7 +81,7 @@ def _search(group: str, measure: Callable[[], list[float]], judged: int) -> None
 
     WEIGHTS[group] = candidates[choose(table)]
     left_out = [table[choose(np.delete(table, each, axis=1)), each] for each in range(judged)]
-    _say(f"{group}, accuracy", table[choose(table), :judged], left_out)
+    _say(f"{group}, accuracy", table[choose(table), :judged].tolist(), left_out)
 
 
 def _regression(problems: Sequence[tuple[Array, Array]]) -> Array:

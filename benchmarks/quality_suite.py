@@ -30,7 +30,7 @@ def figures(kg: Store, data: Path) -> Iterator[Figure]:
     warnings.simplefilter("ignore", KGStoreWarning)  # of labels that are much alike, as some of these are
     tasks = {name: task.sample() for name, task in suite(data).items()}
     peer = CachedPeer(task.texts for task in tasks.values())
-    accuracies, gaps, sure = defaultdict(list), defaultdict(list), defaultdict(list)
+    accuracies, gaps, sure = (defaultdict[str, list[float]](list) for _ in range(3))
     with kgstore.open(ensure_starter()) as starter, patch.object(default, "Encoder", lambda _: peer):
         for name, task in tasks.items():
             for method, (bootstrap, encoder) in _METHODS.items():

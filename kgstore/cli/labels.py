@@ -56,13 +56,11 @@ def gather_labels(
     label_column: str | None = None,
 ) -> "list[Label]":
     """Labels from `name` or `name=description`, from a file, and with examples from `name=text` or a file."""
-    from kgstore.query.labels import Label, LabelTree
-    from kgstore.sources.lists import read_labels
+    from kgstore.query.labels import Label, LabelTree, read_label_file
 
     if description_column and not file:
         raise UsageError("--description-column names a column of the --labels file. Give that file too.")
-    rows = read_labels(file, description_column) if file else []
-    labels = [Label(row.name, row.description, row.examples, row.parent) for row in rows]
+    labels = read_label_file(file, description_column) if file else []
     labels += map(Label, names)
     labels += [Label(name.strip(), text) for name, _, text in (label.partition("=") for label in typed)]
     tree = LabelTree(labels) if labels else None

@@ -1,11 +1,15 @@
 """Labels as users give them, and the tree that they form."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from kgstore.errors import UsageError
+from kgstore.io.temporary import temporary_folder
+from kgstore.paths import StrPath
 from kgstore.query.texts import Texts, strings, text_key
 
 
@@ -40,10 +44,31 @@ class Label:
         return self.description.strip() or self.name
 
 
-Labels = Iterable[str | Label] | Mapping[str, str | Sequence[str] | None]
+Labels = Iterable[str | Label] | Mapping[str, str | Sequence[str] | None] | os.PathLike[str]
+
+
+def read_label_file(path: StrPath, description_column: str | None = None) -> list[Label]:
+    from kgstore.sources.lists import read_labels
+
+    rows = read_labels(path, description_column)
+    return [Label(row.name, row.description, row.examples, row.parent) for row in rows]
+
+
+def _of_frame(frame: Any) -> list[Label]:
+    """By way of a file, so that its columns are found as a file's are."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with temporary_folder() as folder:
+        pq.write_table(pa.table(frame), path := folder / "labels.parquet")
+        return read_label_file(path)
 
 
 def _listed(labels: Labels) -> list[Label]:
+    if isinstance(labels, os.PathLike):
+        return read_label_file(labels)
+    if hasattr(labels, "columns"):
+        return _of_frame(labels)
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise UsageError(
             f"labels must be a list of names, or a mapping from name to description, not {labels!r}."

@@ -273,3 +273,24 @@ def test_scores_as_an_array(kg, labels):
 def test_a_wrong_argument_is_explained(kg, arguments, message):
     with pytest.raises(UsageError, match=message):
         kg.classify(**{"texts": ["pears"], "labels": ["fruit", "animal"]} | arguments)
+
+
+def test_a_list_typed_as_one_label_is_reported(kg):
+    with pytest.warns(KGStoreWarning, match="only one label, 'fruit,animal'"):
+        kg.classifier(["fruit,animal"])
+
+
+@pytest.mark.parametrize("read", [Path, pd.read_csv, pl.read_csv])
+def test_labels_come_from_a_path_or_a_frame(kg, tmp_path, read):
+    (tmp_path / "topics.csv").write_text("Label,Description\nA1,fruit\nB2,animal\n")
+    assert names(kg.classify(["lions", "pears"], read(tmp_path / "topics.csv"))) == ["B2", "A1"]
+
+
+def test_learned_rows_keep_their_label_and_teach_others_after_saving(kg, labels):
+    first = kg.classifier(labels).learn(
+        ["apple keynote", "apple keynote today", "lions"], ["tech", "tech", "tech"]
+    )
+    second = kg.load_classifier(first.to_bytes()).learn(["lions", "pears"], ["animal", None])
+    batch = ["the apple keynote", "lions", "pears"]
+    assert names(first.predict(batch))[:2] == ["tech", "tech"]
+    assert names(second.predict(batch)) == ["tech", "animal", "fruit"]

@@ -11,6 +11,7 @@ import duckdb
 import pytest
 
 import kgstore
+from kgstore.encoder import DEFAULT_ENCODER
 from kgstore.pipeline import runner
 from kgstore.pipeline.work import Work
 from kgstore.store.replace import exclusive
@@ -19,7 +20,8 @@ QUICK = {"wordnet": False, "workers": 1}
 
 
 @pytest.fixture
-def old(store_path, tmp_path):
+def old(store_path, tmp_path, monkeypatch):
+    monkeypatch.setenv("KGSTORE_ENCODER", DEFAULT_ENCODER)  # as it was built, so that its stages are reused
     return shutil.copy(store_path, tmp_path / "wiki.duckdb")
 
 
@@ -54,6 +56,8 @@ def test_one_worker_and_a_seed_repeat_even_the_vectors(articles, tmp_path, conte
         "--work-dir",
         tmp_path,
         "--no-wordnet",
+        "--encoder",
+        DEFAULT_ENCODER,
         "--workers",
         "1",
     ]

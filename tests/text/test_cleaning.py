@@ -79,6 +79,7 @@ def test_what_is_not_the_message_goes(text, expected):
         "Why is `<b>x</b>` bold?",
         "Run\n```\n> npm test\n<p>x</p>\nThanks\nBob\n```\nand it hangs",
         "It hangs on\n>>> import kiln\nevery time",
+        "> Is the kiln on?\nIt has power.\n> Is the lid shut?\nIt jams.",
         "I get this:\n> connection refused\n> retrying",
         "Error: 5\nDate: today\n>5 users see it",
         "Wrong booking\nFrom: Leeds\nTo: York\nDate: 3 May\nPlease move it",

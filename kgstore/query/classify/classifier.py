@@ -1,6 +1,7 @@
 """A classifier that is compiled once from labels, and then used on any number of texts."""
 
 import copy
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -91,6 +92,12 @@ class Classifier:
 
     def _warn_of_weak_labels(self) -> None:
         names = [repr(leaf.name) for leaf in self._tree.leaves]
+        if len(names) == 1 and re.search("[,;|]", names[0]):
+            warnings.warn(
+                f"There is only one label, {names[0]}. To give several, repeat --label, or pass a list of names.",
+                KGStoreWarning,
+                stacklevel=4,
+            )
         if unknown := [names[leaf] for leaf in np.flatnonzero(self._scorer.unknown)]:
             warnings.warn(
                 f"The store knows no telling word of these labels: {_some(unknown)}. Describe each in common "

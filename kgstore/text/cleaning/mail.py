@@ -1,6 +1,7 @@
 """What mail and forums put around a message. Nothing goes unless what stays says something."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
@@ -208,7 +209,10 @@ class _Mail:
                 self.dropped.update([own[place], *signed])
 
     def drop_quotations(self) -> None:
-        """A quotation that the writer brings in, as after `I get this:`, is part of the message."""
+        """A quotation that the writer brings in, as after `I get this:`, is part of the message.
+
+        So are quotations that are answered point by point, since the answers lean on them.
+        """
         if not self.quoted:
             return
         quoted, own = [], []
@@ -222,7 +226,8 @@ class _Mail:
                 introduced = is_cue or (introduced and line.startswith(">"))
             elif line:
                 introduced = False
-        if quoted and not _FORWARD.match(self.lines[0]) and self._speaks(own):
+        answered = {place for index in quoted if (place := bisect(own, index)) < len(own)}
+        if quoted and len(answered) < 2 and not _FORWARD.match(self.lines[0]) and self._speaks(own):
             self.dropped.update(quoted)
 
 
