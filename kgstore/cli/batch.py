@@ -94,8 +94,12 @@ def open_batch(
     columns: Sequence[str] | None,
     encoding: str | None,
     name: str = "text",
+    other_uses: Callable[[Table], Mapping[str, Sequence[int]]] = lambda _: {},
 ) -> Iterator[TextInput]:
-    """Typed texts, the lines of stdin, or a table. Stdin is a table only with `--input -` or `--column`."""
+    """Typed texts, the lines of stdin, or a table. Stdin is a table only with `--input -` or `--column`.
+
+    `other_uses` finds the columns that the command reads besides the text.
+    """
     check_encoding(encoding)
     if texts and input:
         raise UsageError(f"Give {name}s or --input, not both.")
@@ -110,7 +114,7 @@ def open_batch(
     else:
         table, chosen = read_lines(texts or ["-"], name, encoding), (0,)
     with table:
-        table.report({name: chosen})
+        table.report({name: chosen, **other_uses(table)})
         yield TextInput(table, chosen, name)
 
 

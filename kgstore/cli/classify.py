@@ -189,7 +189,11 @@ def classify(
     )
     tally: Counter[str] = Counter()
     with ExitStack() as stack:
-        batch = None if only_saving else stack.enter_context(open_batch(texts, input, column, encoding))
+        batch = (
+            None
+            if only_saving
+            else stack.enter_context(open_batch(texts, input, column, encoding, other_uses=wishes.columns))
+        )
         kg = stack.enter_context(kgstore.open(store))
         if model:
             classifier = kg.load_classifier(model)

@@ -14,6 +14,7 @@ from kgstore.cli.options import Format, option
 from kgstore.cli.output import emit, note
 from kgstore.errors import InputError, UsageError
 from kgstore.io.files import whole_file, whole_text
+from kgstore.io.tables import Table
 from kgstore.io.tables.writer import table_format
 from kgstore.results import Prediction
 
@@ -58,15 +59,26 @@ class Wishes:
         for path in filter(None, (self.review, self.save_counts)):
             table_format(path)  # so that a wrong name fails before the work
 
+    def columns(self, table: Table) -> dict[str, list[int]]:
+        return {"groups": [_grouping(table, self.by)[0]]} if self.by else {}
+
+
+def _grouping(table: Table, by: str) -> tuple[int, str]:
+    """The column, and the period if its dates are grouped."""
+    name, _, period = by.rpartition(":")
+    return (
+        (table.column(name), period)
+        if period in _PERIODS and table.find(by) is None
+        else (table.column(by), "")
+    )
+
 
 def _groups(batch: TextInput, by: str) -> list[str]:
     """The group of every row. They are read first, so that a bad one fails before anything is written."""
     from kgstore.query.classify.counts import BLANK
 
-    name, _, period = by.rpartition(":")
-    if period not in _PERIODS or batch.table.find(by) is not None:
-        name, period = by, ""
-    column, distinct, groups = batch.table.column(name), dict[str, str](), []
+    column, period = _grouping(batch.table, by)
+    name, distinct, groups = batch.table.columns[column], dict[str, str](), []
     for row in batch.table.rows(keep_blank=True):
         value = row.text(column) if row.joined(batch.columns) else ""
         if value and period:

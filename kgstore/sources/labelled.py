@@ -15,7 +15,8 @@ from kgstore.paths import StrPath
 LABEL_HEADERS = ("label", "category", "class", "topic", "intent", "tag", "gold")
 NO_LABEL = "none"  # what a person writes for a row that fits no label
 SAMPLE_HEADER, RANDOM, UNSURE = "sample", "random", "unsure"  # how a file for review marks its rows
-_NO_ANSWERS = ("row", "score", "next_best", "path", SAMPLE_HEADER)  # columns that `classify` writes
+# Columns that `classify` writes beside its answer.
+_NO_ANSWERS = ("row", "score", "next_best", "path", "words", "entities", SAMPLE_HEADER)
 _SLIPS = 0.1  # the share of a column of corrections that may repeat the answer
 _YES, _NO = ("true", "1", "yes", "y", "right"), ("false", "0", "no", "n", "wrong")
 
