@@ -105,9 +105,18 @@ def test_when_every_row_is_checked_the_counts_are_exact(kg):
     assert all(count.low == count.share == count.high for count in counts)
 
 
+def test_a_parent_s_share_is_the_sum_of_its_children_s(kg):
+    tree = kg.classifier(
+        [Label("animal", parent="life"), Label("fruit", parent="life"), Label("tech", "software")]
+    )
+    shares = {c.label: c.share for c in tree.counts(TEXTS, {text: TRUTH[text] for text in TEXTS[:21]})}
+    assert shares["life"] == pytest.approx(shares["animal"] + shares["fruit"], abs=1e-5)
+    assert shares["life"] + shares["tech"] == pytest.approx(1, abs=1e-5)
+
+
 def test_checked_rows_of_other_texts_correct_nothing(classifier):
-    with pytest.warns(KGStoreWarning, match="20 of the 20 checked texts are not among"):
-        assert not classifier.counts(TEXTS[20:], {text: TRUTH[text] for text in TEXTS[:20]}).is_checked
+    with pytest.warns(KGStoreWarning, match="20 of the 30 checked texts are not among"):
+        assert not classifier.counts(TEXTS[20:], {text: TRUTH[text] for text in TEXTS[:30]}).is_checked
 
 
 @pytest.mark.parametrize("by", [["x"], ["x"] * 3])

@@ -95,6 +95,7 @@ class Tally:
         self._rows: Counter[str | None] = Counter()
         self._predicted: defaultdict[str | None, Counter[str | None]] = defaultdict(Counter)
         self._sums: defaultdict[str | None, Doubles] = defaultdict(lambda: np.zeros(len(tree.names) + 1))
+        self._leaves = np.append(np.isin(tree.names, [leaf.name for leaf in tree.leaves]), True)
         self._random = random.Random(0)
 
     def _scores(self, answer: Prediction) -> list[float]:
@@ -134,10 +135,15 @@ class Tally:
                 scores.append(self._scores(self._held_out[key]))
                 groups.append(places[key].pop())
         if strangers := len(self._times.keys() - places.keys()):
+            # Two files share their commonest texts, which are no random sample of either.
+            is_foreign = 2 * strangers > len(self._times)
             warn(
-                f"{strangers:,} of the {len(self._times):,} checked texts are not among the texts, "
-                "so they do not correct the counts."
+                f"{strangers:,} of the {len(self._times):,} checked texts are not among the texts, so "
+                + ("the sample is of other texts, and does" if is_foreign else "they do")
+                + " not correct the counts."
             )
+            if is_foreign:
+                truth, scores, groups = [], [], []
         if 0 < len(truth) < _FEWEST_CHECKED:
             warn(f"It takes at least {_FEWEST_CHECKED} checked rows to correct the counts.")
         shape = (-1, len(self._tree.names) + 1)
@@ -148,9 +154,11 @@ class Tally:
         seen = truth.sum(axis=0) / rows
         rest = np.maximum(intervals.corrected(truth, trusted, overall) - seen, 0)
         room = 1 - len(truth) / rows
-        tops = [*(len(path) == 1 for path in self._tree.paths.values()), True]
-        if not self._several and rest[tops].sum() > 0:
-            rest *= room / rest[tops].sum()
+        leaves = self._leaves
+        # A row that was checked only as far as a parent is in none of its leaves.
+        if not self._several and (truth[:, leaves].sum(axis=1) == 1).all() and rest[leaves].sum() > 0:
+            parts = rest[leaves] * room / rest[leaves].sum()
+            rest = np.array([*(parts[covered].sum() for covered in self._tree.covered), parts[-1]])
         return np.asarray(np.minimum(seen + np.minimum(rest, room), 1))
 
     def counts(self) -> Counts:

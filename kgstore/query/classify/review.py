@@ -139,7 +139,7 @@ class Reviewer:
             left[key := row_key(drawn.text)] -= 1
             if left[key] < 0:
                 fresh.append(drawn)
-        sample, pool = fresh[: self._random_rows], fresh[self._random_rows :]
+        sample, pool = fresh[: self._random_rows], fresh[self._random_rows :][: 2 * _POOL]
         known = [*(drawn.text for drawn in sample), *self._checked, *self._examples]
         unsure = self._unsure(pool, known, self._rows - len(sample))
         return Review([*(d.for_review(RANDOM) for d in sample), *(d.for_review(UNSURE) for d in unsure)])
