@@ -88,6 +88,15 @@ def counting(classifier: Classifier, task: Task) -> Iterator[tuple[str, float, b
                     yield "corrected, rows also learned", *rest  # type: ignore[misc]
 
 
+def gaps(classifier: Classifier, task: Task) -> Iterator[tuple[str, float]]:
+    """Between the mean score and the accuracy, on the rows that were not checked."""
+    checked, rest = task.rows(range(_CHECKED)), task.rows(range(_CHECKED, len(task.texts)))
+    recalibrated = classifier.recalibrate((checked.texts, checked.gold))
+    for method, used in {"as it comes": classifier, "recalibrated": recalibrated}.items():
+        answers = zip(used.predict(rest.texts), rest.gold, strict=True)
+        yield method, abs(fmean(answer.score - (answer.label == gold) for answer, gold in answers))
+
+
 def measure(starter: Store, data: Path) -> Iterator[Figure]:
     warnings.simplefilter("ignore", KGStoreWarning)  # of labels that are much alike, as some of these are
     accuracies, means = defaultdict(list), defaultdict(list)
@@ -103,6 +112,8 @@ def measure(starter: Store, data: Path) -> Iterator[Figure]:
             for labels in ("", ", common labels") if truth >= _COMMON else ("",):
                 found[method, f"coverage{labels}"].append(holds)
                 found[method, f"width{labels}"].append(width)
+        for method, gap in gaps(classifier, task):
+            found[method, "gap between mean score and accuracy"].append(gap)
         yield Figure(name, "corrected", "coverage", fmean(found["corrected", "coverage"]))
         for key, values in found.items():
             means[key].append(fmean(values))
