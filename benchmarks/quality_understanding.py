@@ -1,15 +1,18 @@
 """The figures of docs/benchmarks/understanding.md."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import kgstore
 from benchmarks.figure import Figure
 from kgstore import Store
+from kgstore.api.starter import ensure_starter
 from kgstore.evaluation import understanding as tasks
 
 _TARGETS = {
     ("contrast_queries, all", "combined", "accuracy"): 0.80,
+    ("contrast_queries (starter), all", "combined", "accuracy"): 0.80,
     ("patterns, all", "combined", "exact"): 0.70,
     ("patterns, all", "combined", "rank"): 0.78,
     ("webis_qsec10, all", "combined", "query accuracy"): 0.48,
@@ -41,7 +44,7 @@ def _labelling(kg: Store) -> Iterator[Figure]:
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     queries, applications = data / "eval" / "understanding", data / "eval" / "applications"
     generated = {pattern: tasks.generate(kg, pattern) for pattern in tasks.PATTERNS}
-    reports = {
+    reports: dict[str, Iterable[tasks.Result]] = {
         "contrast_queries": tasks.contrast(kg, queries / "contrast_queries.tsv"),
         "contrast_more, model-labelled": tasks.contrast(kg, Path(__file__).with_name("contrast_more.tsv")),
         "patterns": tasks.patterns(kg, generated),
@@ -52,6 +55,12 @@ def figures(kg: Store, data: Path) -> Iterator[Figure]:
         "carb_dev": tasks.triples(kg, applications / "carb_dev.tsv"),
         "dpr_train": tasks.coref(kg, applications / "dpr_train.tsv"),
     }
+    with kgstore.open(ensure_starter()) as starter:
+        for name, path in (
+            ("contrast_queries", queries / "contrast_queries.tsv"),
+            ("contrast_more", Path(__file__).with_name("contrast_more.tsv")),
+        ):
+            reports[f"{name} (starter)"] = list(tasks.contrast(starter, path, ["combined"]))
     values = {}
     for name, results in reports.items():
         for result in results:

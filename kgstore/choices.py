@@ -10,7 +10,9 @@ NeighbourKind = Literal["word", "entity"]
 Rank = Literal["typicality", "reverse", "basic", "npmi"]
 ContextRank = Literal["probability", "distinctive"]
 ContextRole = Literal["np", "subject", "object", "pp"]
-ExportFormat = Literal["table", "graphml", "skos", "probase", "word2vec", "wikipedia2vec", "synonyms"]
+ExportFormat = Literal[
+    "table", "graphml", "skos", "probase", "word2vec", "wikipedia2vec", "synonyms", "knowledge"
+]
 
 # Every question takes the method `default`. For some it is another name for `combined` or `words`.
 ClassifyMethod = Literal["default", "esa", "crx", "ccx", "many-to-many", "best-match", "hungarian"]

@@ -11,7 +11,7 @@ from kgstore.paths import packaged
 _ROOT = Path(__file__).parent
 # Patterns and not a parser, because every command's start waits for this.
 _IMPORT = re.compile(rb"from kgstore([\w.]*) import (\([^)]*\)|.*)")
-_FILE_NAME = re.compile(rb'"([\w.-]+\.(?:txt|json|toml|tsv|sql))"')
+_FILE_NAME = re.compile(rb'"([\w.-]+\.(?:txt|json|toml|tsv|sql|xz))"')
 # These run and store the work, and have no say in its results. Nearly everything imports them.
 _MACHINERY = frozenset(
     _ROOT / f"{name}.py"

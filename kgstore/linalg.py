@@ -13,6 +13,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 
 FEW_VECTORS = 100  # the mean of fewer is their meaning, and no bias to take out
+_SHRINKAGE = 2.0  # towards no whitening, in mean eigenvalues; full whitening would blow up noise
 _CHUNK = 8192  # rows, since a matrix may not fit in memory
 
 
@@ -90,3 +91,13 @@ def centre(matrix: Floats, rows: Ints, weights: NDArray[Any], fewest: int = FEW_
         found.append(lengths(centred))
         matrix[chunk] = unit(centred)
     return np.concatenate(found)
+
+
+def whitening(sample: Floats) -> tuple[Floats, Floats]:
+    """The mean to take out, and a matrix that evens out the directions, so that the few broad ones do not decide."""
+    if len(sample) < FEW_VECTORS:
+        return np.zeros(sample.shape[1], np.float32), np.eye(sample.shape[1], dtype=np.float32)
+    mean = sample.mean(axis=0)
+    values, axes = np.linalg.eigh(np.cov(sample, rowvar=False).reshape(len(mean), len(mean)))
+    scales = (np.maximum(values, 0) / max(values.mean(), 1e-12) + _SHRINKAGE) ** -0.5
+    return mean, ((axes * scales) @ axes.T).astype(np.float32)

@@ -214,6 +214,8 @@ class Store:
     def instances(self, concept: str, top: int = 10, *, rank: Rank = "typicality") -> list[Scored]:
         """The instances of a concept and of its synonyms, best first, under one name each.
 
+        The concept may be a phrase that is no term, such as `car brand`.
+
         `rank` is `typicality`, P(instance | concept); `reverse`, P(concept | instance); `basic`; or `npmi`.
         """
         return instances.instances(self.db, concept, top, rank)
@@ -528,18 +530,23 @@ class Store:
         *,
         view: str | None = None,
         model: VectorModel | None = None,
+        top: int | None = None,
+        credit: str | None = None,
     ) -> int:
-        """Write the IsA network, a view or the vectors to a file. Gives the number of rows, edges or vectors.
+        """Write the IsA network, a view, the vectors or a knowledge table. Gives the number of records.
 
         Args:
             format: `table` (Parquet, CSV and the others, by the extension), `graphml`, `skos`, `probase`,
-                `word2vec`, `wikipedia2vec` or `synonyms` (for Solr). Default: what the extension says.
+                `word2vec`, `wikipedia2vec`, `synonyms` (for Solr) or `knowledge` (`.knowledge.parquet`).
+                Default: what the extension says.
             view: For a table, the view to write. Default: `isa`.
             model: For vectors, the model to write. Default: `crx`.
+            top: For a knowledge table, how many of the best-known entities and terms it has. Default: 100,000.
+            credit: For a knowledge table, its authors and licence. Default: the licences of the store's sources.
         """
         from kgstore.export.writing import export
 
-        return export(self.db, user_path(path), format, view, model)
+        return export(self.db, user_path(path), format, view, model, top, credit)
 
     def keyed_vectors(self, model: VectorModel = "crx") -> "KeyedVectors":
         """The vectors as gensim has them, the most frequent first, and centred and of length one.

@@ -16,18 +16,28 @@ app = typer.Typer()
 @app.command()
 def export(
     output: Annotated[
-        Path, typer.Argument(help="A table (.parquet, .csv, …), .graphml, .ttl (SKOS) or .vec (word2vec).")
+        Path,
+        typer.Argument(
+            help="A table (.parquet, .csv, …), .graphml, .ttl (SKOS), .vec (word2vec) or .knowledge.parquet."
+        ),
     ],
     format: Annotated[
         ExportFormat | None, typer.Option("--format", "-f", help="Default: what the extension says.")
     ] = None,
     view: Annotated[str | None, typer.Option(help="For a table, the view to write. Default: isa.")] = None,
     model: Annotated[VectorModel | None, typer.Option(help="For vectors, the model. Default: crx.")] = None,
+    top: Annotated[
+        int | None, typer.Option(help="For a knowledge table, how many entities and terms. Default: 100,000.")
+    ] = None,
+    credit: Annotated[
+        str | None, typer.Option(help="For a knowledge table, its authors and licence.")
+    ] = None,
     store: StoreOption = None,
 ) -> None:
-    """Write the IsA network, a view or the vectors in a format that other tools read."""
+    """Write the IsA network, a view or the vectors for other tools, or a knowledge table for `build`."""
     with kgstore.open(store) as kg:
-        note(f"Wrote {output}: {kg.export(output, format, view=view, model=model):,} records.")
+        records = kg.export(output, format, view=view, model=model, top=top, credit=credit)
+        note(f"Wrote {output}: {records:,} records.")
 
 
 @app.command()

@@ -44,7 +44,7 @@ TextArgument = Annotated[str, typer.Argument(help="The text, or - for stdin.", s
 
 _JSON = (Format.json, Format.jsonl)
 # Columns that show only where some row has them.
-_SPARSE = ("id", "corrected", "evidence", "value", "role", "categories")
+_SPARSE = ("id", "corrected", "evidence", "value", "role", "categories", "inferred")
 _SUMMARY = ("head", "category", "category_score", "corrected")
 
 
@@ -53,6 +53,7 @@ def _flat(segment: "Segment") -> dict[str, Any]:
         "segment": segment.text,
         "kind": segment.kind,
         "concept": segment.concept,
+        "inferred": segment.inferred or None,
         "entity": segment.entity,
         "id": segment.external_id if segment.external_id != segment.entity else None,
         "probability": segment.alternatives[0].score if segment.alternatives else None,

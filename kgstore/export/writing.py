@@ -5,7 +5,7 @@ from typing import get_args
 
 from kgstore.choices import ExportFormat
 from kgstore.errors import UsageError, check_choice
-from kgstore.export import networks, synonyms, vectors
+from kgstore.export import knowledge, networks, synonyms, vectors
 from kgstore.io.streams import plain_name
 from kgstore.io.tables.writer import FORMATS, write_batches
 from kgstore.store.database import Database
@@ -45,7 +45,17 @@ def _write_view(db: Database, path: Path, view: str) -> int:
         return write_batches(path, reader.schema, reader)
 
 
-def export(db: Database, path: Path, format: ExportFormat | None, view: str | None, model: str | None) -> int:
+def export(
+    db: Database,
+    path: Path,
+    format: ExportFormat | None,
+    view: str | None,
+    model: str | None,
+    top: int | None,
+    credit: str | None,
+) -> int:
+    if format is None and plain_name(path).name.lower().endswith(".knowledge.parquet"):
+        format = "knowledge"
     format = format or _BY_SUFFIX.get(plain_name(path).suffix.lower())
     if format is None:
         raise UsageError(
@@ -54,8 +64,12 @@ def export(db: Database, path: Path, format: ExportFormat | None, view: str | No
     check_choice("format", format, get_args(ExportFormat))
     if view is not None and format != "table":
         raise UsageError(f"A view is written as a table, such as .parquet or .csv, and not as {format}.")
+    if (top is not None or credit is not None) and format != "knowledge":
+        raise UsageError(f"top and credit are for the format knowledge, and not for {format}.")
     if format in ("word2vec", "wikipedia2vec"):
         return vectors.write_vectors(db, path, model or "crx", spaces=format == "wikipedia2vec")
     if model is not None:
         raise UsageError(f"A model is written as word2vec or wikipedia2vec, and not as {format}.")
+    if format == "knowledge":
+        return knowledge.write_knowledge(db, path, top, credit)
     return _write_view(db, path, view or "isa") if format == "table" else _NETWORKS[format](db, path)

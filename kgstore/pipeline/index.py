@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kgstore.pipeline.knowledge import known
 from kgstore.pipeline.stage import Counts, Job, Stage
 
 
@@ -23,7 +24,10 @@ def run(job: Job) -> Counts:
             f"""
             CREATE TABLE frequency AS
             SELECT stem, entity_id, sum(count)::INT AS count
-            FROM {job.table("count", "stems-*")} JOIN {job.table("identify", "owners")} o USING (doc) GROUP BY ALL;
+            FROM (SELECT stem, entity_id, count
+                  FROM {job.table("count", "stems-*")} JOIN {job.table("identify", "owners")} o USING (doc)
+                  UNION ALL SELECT stem, entity_id, count FROM {known(job, "telling")})
+            GROUP BY ALL;
 
             CREATE MACRO idf_among(entities, documents) AS ln(1 + entities / documents);
             CREATE TABLE texts AS
@@ -68,4 +72,4 @@ def run(job: Job) -> Counts:
         }
 
 
-STAGE = Stage("index", run, needs=("count", "identify"), settings=SETTINGS)
+STAGE = Stage("index", run, needs=("knowledge", "count", "identify"), settings=SETTINGS)

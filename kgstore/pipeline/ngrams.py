@@ -51,6 +51,8 @@ def run(job: Job) -> Counts:
                        UNION ALL
                        SELECT unnest(words), 0, 0, weight FROM ({logs})
                        UNION ALL
+                       SELECT phrase, count, capitalised, 0 FROM {job.table("knowledge", "pairs")}
+                       UNION ALL
                        SELECT phrase, count, capitalised, queries FROM base.kg_ngram)
                  GROUP BY phrase
                  HAVING sum(count + queries)
@@ -59,4 +61,4 @@ def run(job: Job) -> Counts:
     return {"ngrams": ngrams}
 
 
-STAGE = Stage("ngrams", run, ("link", "queries"), SETTINGS)
+STAGE = Stage("ngrams", run, ("knowledge", "link", "queries"), SETTINGS)

@@ -6,8 +6,10 @@ from kgstore.pipeline import (
     distil,
     generalise,
     index,
+    knowledge,
     networks,
     ngrams,
+    priors,
     queries,
     read,
     roles,
@@ -22,7 +24,13 @@ from kgstore.pipeline.senses import stage as senses
 
 # The stages that read the user's small files come early, so that a mistake in one shows at once.
 STAGES = (
-    *(module.STAGE for module in (corrections, networks, read, count, identify, link, index, embed)),
+    *(
+        module.STAGE
+        for module in (corrections, networks, knowledge, read, count, identify, link, index, embed)
+    ),
     distil.ENCODER_STAGE,
-    *(module.STAGE for module in (distil, isa, senses, terms, roles, queries, ngrams, cooccur, generalise)),
+    *(
+        module.STAGE
+        for module in (distil, isa, priors, senses, terms, roles, queries, ngrams, cooccur, generalise)
+    ),
 )

@@ -65,7 +65,7 @@ def _needs(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 FROM (SELECT shard, row, unnest(mentions) AS m FROM eligible);
             CREATE TABLE nouns AS
                 WITH plain AS (
-                    SELECT term FROM {job.table("link", "kg_meaning")} GROUP BY term
+                    SELECT term FROM {job.table("link", "meanings")} GROUP BY term
                     HAVING bool_and(proper) AND max(prior) >= {s.ambiguous_below}),
                 meaning AS (
                     SELECT term, entity_id,
@@ -100,6 +100,8 @@ def _choose(job: Job) -> dict[int, list[int]]:
                                     AND (kind <> 'article' OR right(text, 1) IN ('.', '!', '?', '"', '”'))"""
         )
         _needs(job, sql)
+        # Glosses teach few verbs. Where a knowledge table brings more, they do not add to the sample's size.
+        sized = f"kind <> 'synset' OR NOT EXISTS (FROM {job.table('knowledge', 'verbs')})"
         chosen = sql.execute(
             f"""WITH drawn AS (
                     SELECT shard, row, words, md5_number_lower(text) AS lot,
@@ -108,7 +110,7 @@ def _choose(job: Job) -> dict[int, list[int]]:
                 spent AS (
                     SELECT shard, row, sum(words) OVER (ORDER BY lot / worth ** {s.focus}, lot) AS spent FROM drawn)
                 SELECT shard, list(row ORDER BY row) FROM spent
-                WHERE spent <= (SELECT greatest({s.at_least}, {s.share} * sum(words)) FROM sentence)
+                WHERE spent <= (SELECT greatest({s.at_least}, {s.share} * sum(words)) FROM sentence WHERE {sized})
                 GROUP BY shard"""
         )
         return dict(chosen.fetchall())
@@ -150,10 +152,11 @@ def run(job: Job) -> Counts:
             sql,
             "kg_verb_form",
             f"""SELECT form, verb, sum(count)::BIGINT AS count
-                FROM (FROM {job.table("roles", "verbs-*")} UNION ALL BY NAME FROM base.kg_verb_form)
+                FROM (FROM {job.table("roles", "verbs-*")} UNION ALL BY NAME FROM {job.table("knowledge", "verbs")}
+                      UNION ALL BY NAME FROM base.kg_verb_form)
                 GROUP BY ALL""",
         )
     return {"sentences parsed": sum(map(len, chosen.values())), "words parsed": sum(words)}
 
 
-STAGE = Stage("roles", run, ("identify", "link"), SETTINGS, lambda options: options.spacy_model)
+STAGE = Stage("roles", run, ("knowledge", "identify", "link"), SETTINGS, lambda options: options.spacy_model)

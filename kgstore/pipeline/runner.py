@@ -148,7 +148,7 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
         options.store.parent.mkdir(parents=True, exist_ok=True)
         options.work_dir.mkdir(parents=True, exist_ok=True)
         with exclusive(options.store):
-            options = replace(options, previous=_previous(options.store, force))
+            options = replace(options, previous=_previous(options.previous or options.store, force))
             base, base_key = _base(options)
             needed = estimate(options)
             for message in (str(needed), *shortages(needed, options)):

@@ -51,7 +51,7 @@ def run(job: Job) -> Counts:
         sql.execute(
             f"""
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
-            CREATE VIEW meaning AS FROM {job.table("link", "kg_meaning")};
+            CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
             CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
             CREATE VIEW user_alias AS FROM {job.table("identify", "unresolved_aliases")};
             CREATE VIEW edge AS FROM {job.table("senses", "kg_isa")};

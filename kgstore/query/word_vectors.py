@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kgstore.encoder import Encoder, Pieces
-from kgstore.linalg import FEW_VECTORS, Floats, Ints, matrix_of, packed, unit
+from kgstore.linalg import Floats, Ints, matrix_of, packed, unit, whitening
 from kgstore.store.arrays import Folder, fill
 from kgstore.store.constants import WORD_SMOOTHING
 from kgstore.store.database import Database, Part
@@ -24,7 +24,6 @@ from kgstore.text.number import singulars
 from kgstore.text.tokens import FUNCTION_WORDS
 
 _SAMPLE = 30_000  # vectors that the whitening is estimated from
-_SHRINKAGE = 2.0  # towards no whitening, in mean eigenvalues; full whitening would blow up noise
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
 _CODE = re.compile(r"\d\D+\d|\d{5}|.{30}")  # an id or an encoded file, whose pieces mean nothing
 _FUNCTION_WEIGHT = 0.4  # at most; they tell intents apart, but not topics
@@ -38,16 +37,6 @@ class Meanings(NamedTuple):
     is_whole: NDArray[
         np.bool_
     ]  # whether the store or the encoder has the word itself, and not only its pieces
-
-
-def _whitening(sample: Floats) -> tuple[Floats, Floats]:
-    """The mean to take out, and a matrix that evens out the directions, so that the few broad ones do not decide."""
-    if len(sample) < FEW_VECTORS:
-        return np.zeros(sample.shape[1], np.float32), np.eye(sample.shape[1], dtype=np.float32)
-    mean = sample.mean(axis=0)
-    values, axes = np.linalg.eigh(np.cov(sample, rowvar=False).reshape(len(mean), len(mean)))
-    scales = (np.maximum(values, 0) / max(values.mean(), 1e-12) + _SHRINKAGE) ** -0.5
-    return mean, ((axes * scales) @ axes.T).astype(np.float32)
 
 
 class WordVectors(Part):
@@ -68,7 +57,7 @@ class WordVectors(Part):
             commonest = f"FROM (FROM kg_word ORDER BY count DESC, word LIMIT {_SAMPLE})"
             batches = db.batches(f"SELECT vector {table} AND word IN (SELECT word {commonest})")
             sample = np.vstack([sample, *map(matrix_of, batches)])
-        mean, matrix = _whitening(unit(sample))
+        mean, matrix = whitening(unit(sample))
 
         def whitened(vectors: Floats) -> NDArray[np.int8]:
             return packed((unit(vectors) - mean) @ matrix)

@@ -188,6 +188,8 @@ def read(
     """The part's documents, in order. What cannot be read is counted in `skips`."""
     for file in part.passed_over:
         skips.add(str(file), refusal(Source.of(file)))
+    if part.format == "knowledge":  # it has counts and no documents, and a stage of its own
+        return
     own, empty = Skips(skips.strict), True
     try:
         for document in _documents(part, own, encoding, text_columns):

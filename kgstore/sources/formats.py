@@ -12,10 +12,21 @@ from kgstore.io.tables.objects import looks_like_json
 from kgstore.io.tables.opening import TABLE_SUFFIXES
 from kgstore.io.tables.texts import BODY_HEADERS
 from kgstore.io.xml import root_name
+from kgstore.sources.knowledge import is_knowledge
 from kgstore.sources.wiki.extracted import is_extracted
 
 Format = Literal[
-    "mediawiki", "jsonl", "table", "text", "wikiextractor", "wordnet", "lmf", "obo", "skos", "catalogue"
+    "mediawiki",
+    "jsonl",
+    "table",
+    "text",
+    "wikiextractor",
+    "wordnet",
+    "lmf",
+    "obo",
+    "skos",
+    "catalogue",
+    "knowledge",
 ]
 
 _TURTLE = re.compile(r"^[ \t]*(?:@prefix\s|@base\s|PREFIX\s+\w*:\s*<|<\w+:[^<>\s]+>\s+<\w+:)", re.MULTILINE)
@@ -59,6 +70,8 @@ def _has_text_header(text: str) -> bool:
 def sniff(source: Source, *, in_folder: bool = False) -> Format | None:
     """None if kgstore does not read it. XML that lies in a folder is not taken for a table of texts."""
     head = source.head()
+    if head.startswith(PARQUET + b"\x15") and is_knowledge(source):
+        return "knowledge"
     if source.suffix in (".xlsx", ".xlsm", ".parquet") or head.startswith(PARQUET + b"\x15"):
         return "table"
     if is_binary(head):

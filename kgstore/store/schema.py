@@ -176,6 +176,14 @@ table(
     ),
     order="target_id, source_id",
 )
+table(
+    "kg_citation",
+    "How many texts refer to an entity, among those that the store knows only from a knowledge table.",
+    column("entity_id", Integer, "The entity referred to."),
+    column("texts", Integer, "The texts that refer to it."),
+    column("links", Integer, "Those of them that have an editor's link to it."),
+    order="entity_id",
+)
 
 
 # The ESA index and the embeddings.

@@ -6,6 +6,7 @@ import pytest
 import kgstore
 from kgstore import KGStoreError
 from kgstore.query.lexicon import Lexicon
+from kgstore.query.taxonomy.vertices import find_vertex
 
 SUBJECTS = [
     *(
@@ -52,7 +53,12 @@ def test_concepts(kg):
 
 
 def test_instances(kg):
-    assert_agrees(kg, "instances(q.concept, top := 99)", lambda text: kg.instances(text, 99))
+    """A phrase that is no term needs the word vectors, and so Python."""
+    assert_agrees(
+        kg,
+        "instances(q.concept, top := 99)",
+        lambda text: kg.instances(text, 99) if find_vertex(kg.db, text) else [],
+    )
 
 
 def test_senses(kg):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import kgstore
 from kgstore.pipeline.senses.concepts import Concepts, Word
 from kgstore.store.invariants import INVARIANTS
 
@@ -134,3 +135,23 @@ def test_a_phrase_names_a_sense_where_its_head_is_seldom_said_without_it(stateme
     words = {"record label": Word(120, 10, False, [1]), "label": Word(statements, 500, False, [2])}
     names = Concepts(words, {}, {}, {}).read("british record label", None, "text").names
     assert max(names, key=names.get) == name
+
+
+def test_a_dumps_short_description_and_infobox_are_evidence(build_store, write):
+    pages = {
+        "Kefira": "{{Short description|Fermented drink and tonic}}Kefira comes from the hills.",
+        "Zorp": "{{Infobox company\n| name = Zorp}}{{Infobox person}}Zorp began in 1990. Other companies fear Zorp.",
+        "Jo Park": "Jo Park is a singer-songwriter, record producer and actress.",
+    }
+    page = "<page><title>{}</title><ns>0</ns><revision><text>{}</text></revision></page>"
+    dump = write(
+        "dump.xml", f"<mediawiki>{''.join(page.format(*each) for each in pages.items())}</mediawiki>"
+    )
+    with kgstore.open(build_store(sources=[dump])) as kg:
+        found = {title: kg.concepts(title, evidence=True) for title in pages}
+    assert (keys(found["Kefira"]), found["Kefira"][0].evidence[0].pattern) == (
+        ["drink", "tonic"],
+        "description",
+    )
+    assert (keys(found["Zorp"]), found["Zorp"][0].evidence[0].pattern) == (["company"], "infobox")
+    assert keys(found["Jo Park"])[:2] == ["singer", "songwriter"]

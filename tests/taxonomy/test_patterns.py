@@ -5,7 +5,12 @@ import pytest
 
 from kgstore import resources
 from kgstore.pipeline.isa.extraction import written
-from kgstore.pipeline.isa.labels import category_concept, qualifier_concept
+from kgstore.pipeline.isa.labels import (
+    category_concept,
+    description_concepts,
+    infobox_concept,
+    qualifier_concept,
+)
 from kgstore.pipeline.isa.patterns import appositions, hearst, predicate_concepts
 from kgstore.pipeline.isa.phrases import Mention, Sentence
 from kgstore.pipeline.isa.selection import defining_clause, generic_clause, parsed_whole
@@ -104,6 +109,17 @@ def test_a_known_name_brings_its_entity(parse):
         ("Dolphin", "A dolphin is a mammal and not a fish.", ["mammal"]),
         ("Quince", "Quince is a term which refers to the edible fruit of a tree.", ["edible fruit"]),
         ("Acme", "Acme was a car maker and the Acme brand is now owned by a bank.", ["car maker"]),
+        (
+            "Jo Park",
+            "Jo Park is a singer-songwriter and actress.",
+            ["singer", "singer songwriter", "actress"],
+        ),
+        ("Jo Park", "Jo Park was born in 1986 and is a Jamaican runner.", ["jamaican runner"]),
+        ("Jo Park", "She is a Serbian tennis player.", ["serbian tennis player"]),
+        ("Jo Park", "Jo Park is currently the best tennis player in the world.", ["tennis player"]),
+        ("Zed", "The Zed is Acme's first game console to be a handheld.", ["game console"]),
+        ("ZF-9", "Zebra fever 2009 (ZF-9) is a disease of horses.", ["disease"]),
+        ("FIDA", "The (FIDA) is the organization that controls darts.", ["organization"]),
         ("Whale", "A whale is not a fish.", []),
         ("Wheel", "A wheel is a part of a car.", []),
         ("Music of Peru", "Peru is a country with many songs.", []),
@@ -179,3 +195,32 @@ def test_a_term_keeps_the_capitals_that_mean_something():
     )
     assert written("at&t", "Firms like AT&T grew.", is_concept=False) == "AT&T"
     assert written("wild dog", "Wild dogs such as dingoes.", is_concept=True) == "wild dog"
+
+
+@pytest.mark.parametrize(
+    ("description", "concepts"),
+    [
+        ("American singer-songwriter (born 1989)", ["american singer", "songwriter"]),
+        ("American politician and lawyer (1809–1865)", ["american politician", "lawyer"]),
+        ("1997 film directed by James Cameron", ["film"]),
+        ("Fermented tea beverage", ["fermented tea beverage"]),
+        ("Species of bird", ["bird"]),
+        ("Capital and largest city of France", ["capital", "city"]),
+        ("Country in South America", ["country"]),
+        ("President of the United States from 2009 to 2017", ["president"]),
+        ("English film and television actor", ["television actor"]),
+        ("Part of a shirt", []),
+        ("Topics referred to by the same term", []),
+        ("none", []),
+        ("", []),
+    ],
+)
+def test_short_descriptions(description, concepts):
+    assert description_concepts(description) == concepts
+
+
+@pytest.mark.parametrize(
+    ("name", "concept"), [("video game", "video game"), ("company", "company"), ("football biography", None)]
+)
+def test_infoboxes(name, concept):
+    assert infobox_concept(name, {"game", "company", "biography"}) == concept

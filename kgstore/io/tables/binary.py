@@ -32,7 +32,7 @@ _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")  # how a workbook holds
 
 
 @contextmanager
-def _opened(source: Source, format: str) -> Iterator[IO[bytes]]:
+def seekable(source: Source, format: str) -> Iterator[IO[bytes]]:
     """A file that can seek. Both libraries meet damage with errors of any class, so all are caught."""
     try:
         with source.path.open("rb") as file:
@@ -70,7 +70,7 @@ def _spelled_out(values: Any) -> int:
     return _spelled_out(values.values) if pa.types.is_nested(values.type) else 0
 
 
-def _check_size(file: IO[bytes], name: str) -> None:
+def check_size(file: IO[bytes], name: str) -> None:
     """A few bytes can say that one long string, or no value at all, stands in a billion rows."""
     import pyarrow.parquet
 
@@ -97,13 +97,13 @@ def _check_size(file: IO[bytes], name: str) -> None:
 def parquet_table(source: Source) -> Table:
     import pyarrow.parquet
 
-    with _opened(source, "Parquet") as file:
-        _check_size(file, source.name)
+    with seekable(source, "Parquet") as file:
+        check_size(file, source.name)
         schema = pyarrow.parquet.ParquetFile(file).schema_arrow
         types = dict(zip(schema.names, schema.types, strict=True))
 
     def scan(_: Skips) -> Iterator[Row]:
-        with _opened(source, "Parquet") as file:
+        with seekable(source, "Parquet") as file:
             number = 0
             reader = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             for batch in reader.iter_batches(2048, use_threads=False):
@@ -118,7 +118,7 @@ def parquet_table(source: Source) -> Table:
 def _workbook(source: Source) -> Iterator[Any]:
     import openpyxl
 
-    with _opened(source, "xlsx") as file:
+    with seekable(source, "xlsx") as file:
         members = zipfile.ZipFile(file).infolist()
         if not any(member.filename.startswith("xl/") for member in members):
             raise InputError(

@@ -1,11 +1,44 @@
-"""Counting the contexts of terms and of senses, and adding them to those of the base store."""
+"""Counting the contexts of terms and of senses, and adding them to those of the base store and of knowledge tables."""
 
 import duckdb
 
 from kgstore.pipeline.cooccur.mentions import PIECE_BITS
 from kgstore.pipeline.cooccur.settings import SETTINGS
+from kgstore.pipeline.knowledge import known
 from kgstore.pipeline.roles import OWN_ENTITY
 from kgstore.pipeline.stage import Counts, Job
+
+
+def _earlier(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """Creates a view `earlier_kg_x` of each table: the base store's counts, with those of knowledge tables."""
+    sql.execute(
+        f"""CREATE VIEW earlier_kg_context_phrase AS
+                FROM base.kg_context_phrase UNION ALL BY NAME FROM {job.table("knowledge", "background")};
+            CREATE TABLE told AS FROM {known(job, "contexts")}"""
+    )
+    told = {
+        (
+            "kg_instance_context",
+            "referent",
+        ): "SELECT key, role, phrase, count FROM told JOIN referent ON id = entity_id",
+        # An entity's contexts are those of its names, by their shares of its mentions.
+        ("kg_term_context", "term"): f"""
+            FROM (SELECT name.term, role, phrase, round(count * share) AS count FROM told JOIN (
+                      SELECT entity_id, term, mentions / sum(mentions) OVER (PARTITION BY entity_id) AS share
+                      FROM {known(job, "names")} WHERE mentions > 0) name USING (entity_id)
+                  UNION ALL SELECT term, role, phrase, count FROM told WHERE term IS NOT NULL)
+            WHERE count > 0 AND term IN (SELECT term FROM {job.table("terms", "kg_term")})""",
+    }
+    for (table, owner), query in told.items():
+        sql.execute(
+            f"""CREATE TABLE told_{table} AS FROM ({query}) t({owner}, role, phrase, count);
+                CREATE VIEW earlier_{table} AS
+                SELECT *, (count / sum(count) OVER (PARTITION BY {owner}, role))::REAL AS probability FROM (
+                    SELECT {owner}, role, phrase, sum(count)::INTEGER AS count
+                    FROM (FROM told_{table} UNION ALL BY NAME FROM base.{table} SEMI JOIN told_{table} USING ({owner}))
+                    GROUP BY ALL)
+                UNION ALL BY NAME FROM base.{table} ANTI JOIN told_{table} USING ({owner})"""
+        )
 
 
 def _vocabulary(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
@@ -14,7 +47,7 @@ def _vocabulary(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     threshold = max(1, round((mentions / SETTINGS.vocabulary_scale) ** 0.5))
     roles = f"(SELECT line(shard, row) AS line, * FROM {job.table('roles', 'roles-*')})"
     sql.execute(
-        f"""CREATE MACRO in_base(name, text) AS (name, text) IN (SELECT role, phrase FROM base.kg_context_phrase);
+        f"""CREATE MACRO in_base(name, text) AS (name, text) IN (SELECT role, phrase FROM earlier_kg_context_phrase);
             CREATE TABLE neighbour AS
                 SELECT piece, term AS phrase, referent AS meant FROM mention
                 WHERE term IN (SELECT id FROM term WHERE mentions >= {threshold} OR in_base('np', term));
@@ -37,7 +70,7 @@ def _vocabulary(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
                        USING (piece) GROUP BY phrase)
                  JOIN term ON term.id = phrase
                  UNION ALL SELECT role, phrase, count(*) FROM argument GROUP BY ALL
-                 UNION ALL SELECT role, phrase, count FROM base.kg_context_phrase)
+                 UNION ALL SELECT role, phrase, count FROM earlier_kg_context_phrase)
            GROUP BY ALL""",
     )
 
@@ -55,7 +88,7 @@ def _contexts(job: Job, sql: duckdb.DuckDBPyConnection, table: str, owner: str, 
                 SELECT id, {name} AS name FROM {owner}
                 WHERE id IN (SELECT {owner} FROM mention UNION SELECT {owner} FROM argument);
             CREATE OR REPLACE TABLE earlier AS
-                SELECT id AS owner, role, phrase, count FROM base.{table} JOIN touched ON name = {owner};
+                SELECT id AS owner, role, phrase, count FROM earlier_{table} JOIN touched ON name = {owner};
             CREATE OR REPLACE TABLE phrase AS
                 SELECT id, 'np' AS role, term AS phrase FROM term
                 UNION ALL
@@ -89,11 +122,12 @@ def _contexts(job: Job, sql: duckdb.DuckDBPyConnection, table: str, owner: str, 
         f"""SELECT {owner}, role, phrase, count, (count / total)::REAL AS probability
             FROM kept JOIN (SELECT {owner}, role, sum(count) AS total FROM kept GROUP BY ALL) USING ({owner}, role)
             UNION ALL BY NAME
-            FROM base.{table} WHERE {owner} NOT IN (SELECT name FROM touched) AND {alive}""",
+            FROM earlier_{table} WHERE {owner} NOT IN (SELECT name FROM touched) AND {alive}""",
     )
 
 
 def count_contexts(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
+    _earlier(job, sql)
     return {
         "phrases": _vocabulary(job, sql),
         "term contexts": _contexts(job, sql, "kg_term_context", "term", "term"),

@@ -11,4 +11,6 @@ def run(job: Job) -> Counts:
         return {**label_mentions(job, sql), **count_contexts(job, sql)}
 
 
-STAGE = Stage("cooccur", run, ("identify", "link", "senses", "terms", "roles", "queries"), SETTINGS)
+STAGE = Stage(
+    "cooccur", run, ("knowledge", "identify", "link", "senses", "terms", "roles", "queries"), SETTINGS
+)

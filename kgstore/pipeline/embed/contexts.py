@@ -46,7 +46,7 @@ def _with_entities(text: str, mentions: Sequence[dict[str, Any]], met: set[int])
     return tokens + _plain(text[position:])
 
 
-def _interleaved(tokens: list[str], own: str, interval: int) -> list[str]:
+def interleaved(tokens: list[str], own: str, interval: int) -> list[str]:
     return [
         token
         for start in range(0, len(tokens), interval)
@@ -67,7 +67,7 @@ def _crx_lines(
         if len(plain) >= _LINE or number == len(sentences) or is_opening:
             if own:
                 interval = settings.own_interval if number <= settings.short_text_sentences else _LINE // 2
-                linked = _interleaved(linked, own, interval)
+                linked = interleaved(linked, own, interval)
             yield plain, linked
             plain, linked, met = [], [], set()
 
@@ -88,13 +88,11 @@ def _ccx_line(sentences: Sequence[Any], own: str | None, flags: Any, settings: E
                     tokens.append(token)
     if own:
         opening = 3 * settings.window
-        return _interleaved(tokens[:opening], own, 3) + _interleaved(
-            tokens[opening:], own, 2 * settings.window
-        )
+        return interleaved(tokens[:opening], own, 3) + interleaved(tokens[opening:], own, 2 * settings.window)
     return tokens
 
 
-def _write(lines: Sequence[list[str]], out: Path, name: str) -> None:
+def write_lines(lines: Sequence[list[str]], out: Path, name: str) -> None:
     with (out / f"{name}.txt").open("w", encoding="utf-8") as file:
         for line in lines:
             for start in range(0, len(line), _LONGEST_LINE):
@@ -116,7 +114,7 @@ def write_contexts(shard: Path, out: Path, settings: EmbedSettings) -> None:
         for as_words, with_entities in _crx_lines(sentences, own, settings):
             if name:
                 as_words = [*words(parents), *words(name), *as_words]
-                with_entities = _interleaved(
+                with_entities = interleaved(
                     [*words(name), *with_entities], f"{ENTITY}{entity}", settings.own_interval
                 )
             plain.append(as_words)
@@ -124,4 +122,4 @@ def write_contexts(shard: Path, out: Path, settings: EmbedSettings) -> None:
         if len(line := _ccx_line(sentences, own, flags, settings)) > 1:
             ccx.append(line)
     for name, lines in (("words", plain), ("linked", linked), ("ccx", ccx)):
-        _write(lines, out, f"{name}-{shard_number(shard)}")
+        write_lines(lines, out, f"{name}-{shard_number(shard)}")

@@ -33,7 +33,7 @@ PRESETS = {
     "default": EmbedSettings(),
     "paper": EmbedSettings(dimensions=500, negative=5, sample=1e-3, crx_epochs=10, ccx_epochs=10),
     "starter": EmbedSettings(
-        dimensions=100, crx_epochs=4, ccx_epochs=3, least_tokens=0, word_count=6, named_glosses=True
+        dimensions=100, crx_epochs=2, ccx_epochs=2, least_tokens=0, word_count=6, named_glosses=True
     ),
     "quick": EmbedSettings(dimensions=100, window=5, crx_epochs=1, ccx_epochs=2, least_tokens=0),
 }

@@ -7,6 +7,7 @@ import numpy as np
 
 from kgstore.pipeline.embed.contexts import ENTITY, HAS_TEXT, IS_TOPIC, JOINER, write_contexts
 from kgstore.pipeline.embed.imported import import_vectors
+from kgstore.pipeline.embed.knowledge import write_known_contexts
 from kgstore.pipeline.embed.settings import PRESETS, EmbedSettings
 from kgstore.pipeline.embed.tables import BATCH, read_vectors, write_vectors
 from kgstore.pipeline.options import BuildOptions
@@ -47,6 +48,7 @@ def _write_corpora(job: Job, settings: EmbedSettings) -> None:
         ).fetchnumpy()["flags"]
         Folder(job.scratch).save_array("flags", np.asarray(flags, np.uint8))
         Folder(job.scratch).save_strings("names", _gloss_names(job, sql) if settings.named_glosses else ())
+        write_known_contexts(job, sql)
     shards = job.files("link", "sentences-*.parquet")
     tasks = [(shard, job.scratch, settings) for shard in shards]
     job.map("contexts", write_contexts, tasks, sizes(shards))
@@ -135,4 +137,4 @@ def _parameters(options: BuildOptions) -> object:
     }
 
 
-STAGE = Stage("embed", run, needs=("identify", "link"), parameters=_parameters)
+STAGE = Stage("embed", run, needs=("knowledge", "identify", "link"), parameters=_parameters)

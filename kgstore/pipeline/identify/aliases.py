@@ -11,7 +11,8 @@ _EVIDENCE = """
         SELECT entity_id, 'title' AS source, 1.0::DOUBLE AS count,
                CASE WHEN proper THEN bare_title(title) ELSE lower(title[1]) || bare_title(title)[2:] END AS display
         FROM (SELECT DISTINCT entity_id, title FROM document JOIN owner USING (doc) WHERE kind = 'article'
-              UNION SELECT id, key FROM entity WHERE kind = 'target' AND id NOT IN (SELECT id FROM base.kg_entity))
+              UNION SELECT id, key FROM entity WHERE kind = 'target'
+                  AND id NOT IN (SELECT id FROM base.kg_entity UNION SELECT entity_id FROM known))
         JOIN entity ON id = entity_id
         UNION ALL BY NAME
         SELECT entity_id, 'redirect' AS source, 1 AS count,
@@ -37,9 +38,26 @@ _EVIDENCE = """
     )
     SELECT normalized(display) AS term, entity_id, source, display, count FROM found
     UNION ALL BY NAME
+    SELECT term, entity_id, source, display, 1 AS count FROM known_name JOIN known USING (subject)
+    WHERE source NOT IN ('anchor', 'lemma')
+    UNION ALL BY NAME
+    SELECT term, entity_id, 'anchor' AS source, display, links AS count FROM known_name JOIN known USING (subject)
+    WHERE links > 0
+    UNION ALL BY NAME
     -- The user's rules are applied afresh in every build, and a record that comes again brings all its names.
     FROM base.kg_alias
     WHERE source <> 'user' AND NOT (source = 'record' AND entity_id IN (SELECT entity_id FROM owner))
+"""
+
+# A title that is one word and a number lends the word its meaning, if the word has none: `COVID` for COVID-19.
+_UNNUMBERED = """
+    INSERT INTO evidence BY NAME
+    SELECT word AS term, entity_id, 'short' AS source, 1 AS count, regexp_extract(display, '^\\pL+') AS display
+    FROM (SELECT *, regexp_extract(term, '^([a-z]{4,}) \\d+$', 1) AS word FROM evidence WHERE source = 'title')
+    JOIN entity ON id = entity_id
+    WHERE word <> '' AND kind = 'article' AND word NOT IN (SELECT term FROM evidence UNION SELECT term FROM name)
+      AND word IN (SELECT word FROM word WHERE upper > lower)
+    QUALIFY row_number() OVER (PARTITION BY word ORDER BY words DESC, entity_id) = 1
 """
 
 # A rule's target is a key, or else a name; a name means the user's own record if one has it.
@@ -72,6 +90,7 @@ _ALIASES = """
 def write_aliases(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     sql.execute(f"CREATE VIEW rule AS FROM {job.table('corrections', 'rules')} WHERE kind = 'alias'")
     sql.execute(_EVIDENCE)
+    sql.execute(_UNNUMBERED)
     sql.execute(_RULED)
     # An alias may also name a term that no entity has; the `terms` stage makes it a form of that term.
     job.write(

@@ -28,13 +28,14 @@ def _opening(text: str, kind: str) -> str:
 
 
 class Identities:
-    """Reads the views `document`, `anchor`, `word` and `stem`, and leaves its findings as tables."""
+    """Reads the views `document`, `known_entity`, `anchor`, `word` and `stem`, and leaves its findings as tables."""
 
     def __init__(self, sql: duckdb.DuckDBPyConnection) -> None:
         self._sql = sql
         self._registry = Registry.of_base(sql)
         self._synsets = Synsets()
         self._owners: list[tuple[int, Entity]] = []
+        self._known: dict[str, Entity] = {}
         # Synsets and records refer to each other by their own ids, whatever key they end up with.
         self._by_id = {
             (entity.kind == "record", entity.external_id or entity.key): entity
@@ -63,7 +64,8 @@ class Identities:
                 key = f"{key} (article)"
                 entity = self._registry.find(key)
             entity = entity or self._registry.add(Entity(key, title, "article"))
-            if entity.kind != "article" or length > entity.words:  # the fullest text speaks for the entity
+            # The fullest text speaks for the entity.
+            if entity.kind != "article" or length > entity.words or entity.description is None:
                 entity.kind, entity.name, entity.description = "article", title, " ".join(lead.split())
                 entity.proper = self._looks_proper(split_title(title)[0]) if proper is None else proper
             entity.words += length
@@ -86,6 +88,31 @@ class Identities:
             if external_id:
                 self._registry.keys.setdefault(external_id, entity)
             self._owners.append((doc, entity))
+
+    def _add_known(self, *kinds: str) -> None:
+        """The entities of knowledge tables. One that another source has too is the same entity."""
+        query = f"""SELECT subject, kind, key, name, synset, external_id, proper, words FROM known_entity
+                    WHERE kind IN {list(kinds)} ORDER BY ALL"""
+        for subject, kind, key, name, synset_key, external_id, proper, length in _stream(self._sql, query):
+            entity = self._known.get(subject) or self._registry.find(key)
+            if kind == "record":
+                entity = self._by_id.get((True, external_id or key))
+            elif entity is not None and entity.kind == "record":
+                entity = None
+            if entity is None and kind != "synset":
+                free = key if key not in self._registry.keys else f"{key} ({kind})"
+                entity = self._registry.add(Entity(free, name, kind, external_id, proper=proper))
+            if entity is None:
+                continue
+            if kind == "record":
+                self._by_id[True, external_id or key] = entity
+                self._registry.keys.setdefault(external_id or key, entity)
+            elif kind == "article" and entity.kind == "target":
+                entity.kind, entity.proper = kind, proper
+            entity.words = max(entity.words, length)
+            if kind == "article" and synset_key and (synset := self._registry.find(synset_key)):
+                self._registry.merge(entity, synset)
+            self._known[subject] = entity
 
     def _add_texts(self) -> None:
         for doc, digest, text, length in self._documents("text", f"digest, text[:{_DESCRIPTION}], words"):
@@ -153,14 +180,16 @@ class Identities:
         return [(name, entity) for name, entity in resolved.items() if entity]
 
     def settle(self, embedded: Iterable[str]) -> int:
-        """Make the tables entity, entity_key, owner, target and pointer. Gives the number of merged synsets.
+        """Make the tables entity, entity_key, owner, known, target and pointer. Gives the number of merged synsets.
 
         `embedded` are the names of the entities in a file of vectors, which count as link targets do.
         """
         self._add_articles()
         self._add_identified("synset")
+        self._add_known("article", "synset", "target")
         merged = self._merge_synsets()
         targets = self._resolve_targets()
+        self._add_known("record")
         self._add_identified("record")
         targets += self._resolve_embedded(list(embedded))
         self._add_texts()
@@ -181,6 +210,8 @@ class Identities:
         create_table(
             sql, "owner", {"doc": "int64", "entity_id": "int32"}, [(d, e.final.id) for d, e in self._owners]
         )
+        known = [(subject, entity.final.id) for subject, entity in self._known.items()]
+        create_table(sql, "known", {"subject": "string", "entity_id": "int32"}, known)
         create_table(
             sql,
             "target",

@@ -48,8 +48,14 @@ class Registry:
         entity = self.keys.get(key)
         return entity.final if entity else None
 
-    def merge(self, article: Entity, synset: Entity) -> None:
-        """Make one entity of the two. It has the article's key, unless the base store gave it the synset's."""
+    def merge(self, article: Entity, synset: Entity) -> bool:
+        """Make one entity of the two, unless either is taken.
+
+        It has the article's key, unless the base store gave it the synset's.
+        """
+        is_taken = synset.kind != "synset" or synset.merged_into or article.merged_into or article.external_id
+        if is_taken or (article.inherited and synset.inherited):
+            return False
         kept, dropped = (synset, article) if synset.inherited else (article, synset)
         kept.kind, kept.name, kept.description = (
             "article",
@@ -59,6 +65,7 @@ class Registry:
         kept.external_id, kept.pos, kept.proper = synset.external_id, synset.pos, synset.proper
         kept.words += dropped.words
         dropped.merged_into = kept
+        return True
 
     def number(self) -> None:
         """Give dense ids to the entities that are left. Those of the base store come first, so theirs stay."""

@@ -30,19 +30,25 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         CREATE VIEW document AS
         FROM {job.table("read", "documents-*")} LEFT JOIN {job.table("count", "profiles-*")} p USING (doc);
 
+        CREATE VIEW known_entity AS FROM {job.table("knowledge", "entities")};
+        CREATE VIEW known_name AS FROM {job.table("knowledge", "names")};
+        CREATE VIEW telling AS FROM {job.table("knowledge", "telling")};
+
         CREATE TABLE anchor AS
         SELECT target, text, count(*) AS count FROM {job.table("count", "anchors-*")} GROUP BY ALL;
 
         CREATE TABLE word AS
         SELECT word, stem, sum(count)::BIGINT AS count, sum(lower)::BIGINT AS lower, sum(upper)::BIGINT AS upper
-        FROM (FROM {job.table("count", "words-*")} UNION ALL SELECT word, stem, count, lower, upper FROM base.kg_word)
+        FROM (FROM {job.table("count", "words-*")} UNION ALL FROM {job.table("knowledge", "words")}
+              UNION ALL SELECT word, stem, count, lower, upper FROM base.kg_word)
         GROUP BY ALL;
 
         CREATE TABLE stem AS
         SELECT stem, sum(documents) AS documents, ln(1 + total / sum(documents)) AS idf
         FROM (SELECT stem, count(*) AS documents FROM {job.table("count", "stems-*")} GROUP BY stem
+              UNION ALL SELECT stem, count(*) FROM telling GROUP BY stem
               UNION ALL SELECT stem, documents FROM base.kg_stem),
-             (SELECT (SELECT count(words) FROM document)
+             (SELECT (SELECT count(words) FROM document) + (SELECT count(DISTINCT subject) FROM telling)
                      + (SELECT count(*) FROM base.kg_entity WHERE words > 0) AS total)
         GROUP BY stem, total;
         """
@@ -63,8 +69,12 @@ def _write_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     return job.write(
         sql,
         "kg_entity",
-        """SELECT entity.*, if(kind = 'text', NULL, coalesce(old.signature, new.signature)) AS signature
+        f"""SELECT entity.*,
+                  if(kind = 'text', NULL, coalesce(old.signature, told.signature, new.signature)) AS signature
            FROM entity
+           LEFT JOIN (SELECT entity_id AS id, array_to_string(
+                          list(stem ORDER BY position, stem)[:{SETTINGS.signature_stems}], ' ') AS signature
+                      FROM telling JOIN known USING (subject) GROUP BY entity_id) told USING (id)
            LEFT JOIN (SELECT id, signature FROM base.kg_entity) old USING (id)
            LEFT JOIN (SELECT entity_id AS id, signature FROM signed JOIN owner USING (doc) JOIN document USING (doc)
                       QUALIFY row_number() OVER (PARTITION BY entity_id ORDER BY words DESC, doc) = 1) new
@@ -82,6 +92,7 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     outputs = {
         "kg_entity_key": "FROM entity_key",
         "owners": "FROM owner",
+        "known": "FROM known",
         "targets": "FROM target",
         "names": "FROM name",
         "pointers": "SELECT DISTINCT entity_id, other_id FROM pointer",
@@ -89,7 +100,8 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                       FROM pointer JOIN document USING (doc) WHERE is_parent AND entity_id <> other_id""",
         "titles": """SELECT entity_id, title FROM document JOIN owner USING (doc) WHERE kind = 'article'
                      UNION SELECT id, key FROM entity
-                     WHERE kind = 'target' AND id NOT IN (SELECT id FROM base.kg_entity)""",
+                     WHERE kind = 'target'
+                       AND id NOT IN (SELECT id FROM base.kg_entity UNION SELECT entity_id FROM known)""",
         "categories": """SELECT DISTINCT * FROM (
                              SELECT entity_id, unnest(categories) AS category, kind
                              FROM document JOIN owner USING (doc))""",
@@ -114,6 +126,10 @@ def run(job: Job) -> Counts:
         vectors = read_vectors(job.options.vectors) if job.options.vectors else ()
         merged = Identities(sql).settle(name for kind, name, _ in vectors if kind == "entity")
         _write_structure(job, sql)
+        if sql.execute("FROM known_entity ANTI JOIN known USING (subject)").fetchone():
+            job.warn(
+                "What a knowledge table says of WordNet's synsets is left out where this store lacks them."
+            )
         return {
             "entities": _write_entities(job, sql),
             "aliases": write_aliases(job, sql),
@@ -124,7 +140,7 @@ def run(job: Job) -> Counts:
 STAGE = Stage(
     "identify",
     run,
-    needs=("read", "count", "corrections"),
+    needs=("read", "count", "corrections", "knowledge"),
     settings=SETTINGS,
     parameters=lambda options: options.vectors,
 )

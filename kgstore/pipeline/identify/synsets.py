@@ -5,10 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from kgstore.pipeline.identify.registry import Entity, Registry
+from kgstore.pipeline.isa.selection import defining_clause
+from kgstore.pipeline.isa.words import KIND, RELATIONAL
 from kgstore.text.number import singular
+from kgstore.text.sentences import sentence_spans
 from kgstore.text.titles import split_title
 from kgstore.text.tokens import FUNCTION_WORDS, content_stems, normalize, stems, words
 
@@ -27,7 +31,8 @@ class SynsetSettings:
     # A lead says what its subject is in its first few words, and then goes on to what is related to it.
     opening: float = 2.0  # the extra weight of the first word
     opening_words: float = 6.0  # over which that fades
-    genus: float = 0.15  # among a word's likely synsets, for one whose parent is what the article calls it
+    genus: float = 0.35  # among a word's likely synsets, for one whose parent is what the article calls it
+    genus_threshold: float = 0.7  # such a synset needs only this much of the threshold
     dominant_share: float = 0.5  # of a word's tagged uses, for a bare link target to mean that synset
 
 
@@ -83,7 +88,7 @@ class Synsets:
             return
         own = set(stems(term.split()))
         lead = _lead_weights(article.description or "", idf, own)
-        said = content_stems(qualifier) or set(list(lead)[:1])
+        said = content_stems(qualifier) or _genus(article) - own or set(list(lead)[:1])
         # A qualifier says what kind of thing this is in a word or two, so it counts for more than the lead.
         lead |= {
             stem: (2 + SETTINGS.opening) * weight for stem, weight in _weights(qualifier, idf, own).items()
@@ -101,34 +106,28 @@ class Synsets:
             elif is_usual and (not qualifier or (overlap >= SETTINGS.namesake and not lemma.proper)):
                 share = lemma.weight / sum(other.weight for other in same_case)
                 score += SETTINGS.main_meaning * share * (0.5 if qualifier else 1)
-            if score < SETTINGS.threshold:
-                continue
             # "A cherry is a fruit that grows on a tree" is the fruit, though it has all the words of a fruit tree.
             heads = stems([normalize(kind).rpartition(" ")[2] for kind in self._kinds(lemma.synset)])
-            genus = SETTINGS.genus * (not said.isdisjoint(heads))
-            yield (score + genus) * (1 - SETTINGS.other_lemma * (not lemma.is_first)), lemma.synset
+            agrees = not said.isdisjoint(heads)
+            if score >= SETTINGS.threshold * (SETTINGS.genus_threshold if agrees and not lemma.proper else 1):
+                score += SETTINGS.genus * agrees
+                yield score * (1 - SETTINGS.other_lemma * (not lemma.is_first)), lemma.synset
 
     def merge_with_articles(self, registry: Registry, idf: Mapping[str, float]) -> int:
         """Pair articles with synsets of their name, the best matches first. Gives the number of pairs."""
         articles = [
-            entity for entity in registry.entities if entity.kind == "article" and not entity.external_id
+            entity
+            for entity in registry.entities
+            # One without a text is from a knowledge table, which names its synset if it has one.
+            if entity.kind == "article" and not entity.external_id and entity.description is not None
         ]
         if all(lemma.synset.inherited for lemmas in self.by_term.values() for lemma in lemmas):
             articles = [article for article in articles if not article.inherited]
         pairs = [
             (score, article, synset) for article in articles for score, synset in self._matches(article, idf)
         ]
-        merged = 0
-        for _, article, synset in sorted(
-            pairs, key=lambda pair: (-round(pair[0], 6), pair[1].key, pair[2].key)
-        ):
-            both_free = synset.kind == "synset" and not (
-                synset.merged_into or article.merged_into or article.external_id
-            )
-            if both_free and not (article.inherited and synset.inherited):
-                registry.merge(article, synset)
-                merged += 1
-        return merged
+        pairs.sort(key=lambda pair: (-round(pair[0], 6), pair[1].key, pair[2].key))
+        return sum(registry.merge(article, synset) for _, article, synset in pairs)
 
     def clear_meaning(self, term: str, proper: bool) -> Entity | None:
         """The synset that a title with no article of its own must mean, if there is little doubt."""
@@ -137,6 +136,19 @@ class Synsets:
             return None
         is_clear = lemmas[0].weight >= SETTINGS.dominant_share * sum(lemma.weight for lemma in lemmas)
         return lemmas[0].synset.final if is_clear else None
+
+
+def _genus(article: Entity) -> set[str]:
+    """The stem of the first noun that says what it is: `fruit` in "the common name for a type of fruit"."""
+    opening = article.description or ""
+    sentence = next((opening[:end] for _, end in sentence_spans(opening)), "")
+    clause = words(defining_clause(sentence, article.name, first=True) or "")
+    for is_function, run in groupby(clause, FUNCTION_WORDS.__contains__):
+        # A participle may follow the noun: "a staff carried by rulers".
+        nouns = [word for word in run if not word.endswith("ed")]
+        if nouns and not is_function and nouns[-1] not in KIND | RELATIONAL:
+            return set(stems(nouns[-1:]))
+    return set()
 
 
 def _weights(text: str, idf: Mapping[str, float], without: Iterable[str]) -> dict[str, float]:

@@ -1,17 +1,25 @@
-"""Edges that need no parser: labels on articles, pointers, catalogues, imported networks and corrections.
+"""Edges that need no parser: labels on articles, pointers, catalogues, imported networks, knowledge tables and
+corrections.
 
 Each step adds rows to the table `said`, and spellings to the table `display`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import duckdb
 import pyarrow as pa
 
 from kgstore.pipeline.isa.extraction import written
-from kgstore.pipeline.isa.labels import category_concept, qualifier_concept
+from kgstore.pipeline.isa.labels import (
+    category_concept,
+    description_concepts,
+    infobox_concept,
+    qualifier_concept,
+)
+from kgstore.pipeline.knowledge import known
 from kgstore.pipeline.shards import create_table
 from kgstore.pipeline.stage import Job
+from kgstore.sources.wiki.templates import DESCRIPTION, INFOBOX
 from kgstore.text.number import plural, singulars
 
 _DEFINITIONS = 50  # that make a word a kind of thing beyond doubt
@@ -27,6 +35,7 @@ def name_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 FROM entity WHERE coalesce(pos, 'n') = 'n' AND id IN (
                     SELECT entity_id FROM {job.table("identify", "titles")}
                     UNION SELECT entity_id FROM {job.table("identify", "categories")}
+                    UNION SELECT entity_id FROM {job.table("identify", "known")}
                     UNION SELECT unnest([entity_id, parent_id]) FROM {job.table("identify", "parents")})
             )
             SELECT w.entity_id, name, coalesce(one.term, spelled) AS term
@@ -47,19 +56,24 @@ def _count_nouns(sql: duckdb.DuckDBPyConnection) -> set[str]:
 
 
 def add_labels(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    """Title qualifiers and the categories of articles."""
+    """Title qualifiers, and the categories, short descriptions and infobox types of articles."""
     sql.execute(
         f"""CREATE TABLE label AS
             SELECT entity_id, 'qualifier' AS pattern, title AS label FROM {job.table("identify", "titles")}
             WHERE ends_with(title, ')')
-            UNION SELECT entity_id, 'category', category FROM {job.table("identify", "categories")}
-            WHERE kind = 'article'"""
+            UNION SELECT entity_id,
+                         CASE WHEN starts_with(category, '{DESCRIPTION}') THEN 'description'
+                              WHEN starts_with(category, '{INFOBOX}') THEN 'infobox' ELSE 'category' END,
+                         regexp_replace(category, '^({DESCRIPTION}|{INFOBOX})', '')
+            FROM {job.table("identify", "categories")} WHERE kind = 'article'"""
     )
     labels = sql.execute("SELECT DISTINCT pattern, label FROM label").fetchall()
     nouns = _count_nouns(sql) if labels else set()
-    readers: dict[str, Callable[[str, set[str]], str | None]] = {
-        "qualifier": qualifier_concept,
-        "category": category_concept,
+    readers: dict[str, Callable[[str], Iterable[str | None]]] = {
+        "qualifier": lambda label: [qualifier_concept(label, nouns)],
+        "category": lambda label: [category_concept(label, nouns)],
+        "description": description_concepts,
+        "infobox": lambda label: [infobox_concept(label, nouns)],
     }
     rows = [
         (
@@ -69,7 +83,8 @@ def add_labels(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             written(concept, f"in {label}" if _keeps_capital(label) else label, is_concept=True),
         )
         for pattern, label in labels
-        if (concept := readers[pattern](label, nouns))
+        for concept in readers[pattern](label)
+        if concept
     ]
     create_table(sql, "read_label", dict.fromkeys(("pattern", "label", "concept", "display"), "string"), rows)
     sql.execute(
@@ -84,7 +99,7 @@ def add_labels(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
            -- An article is filed under its own name too: Works by Alfred Jarry. And a common noun's
            -- qualifier is often its field, so it must be a word that definitions use.
            WHERE if(pattern = 'category', NOT contains(lower(label), lower(bare_title(name))),
-                    entity_id IN (SELECT id FROM entity WHERE proper)
+                    pattern = 'description' OR entity_id IN (SELECT id FROM entity WHERE proper)
                     OR (entity_id, concept) IN (SELECT (entity_id, head) FROM defined)
                     OR concept IN (SELECT head FROM defined GROUP BY head HAVING count(*) >= {_DEFINITIONS}))
            GROUP BY ALL;
@@ -113,6 +128,21 @@ def add_parents(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             JOIN main_term child ON child.entity_id = p.entity_id
             JOIN main_term parent ON parent.entity_id = parent_id
             LEFT JOIN usual ON usual.entity_id = parent_id"""
+    )
+
+
+def add_known(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """The statements of knowledge tables, which count as they did in the store that made them."""
+    sql.execute(
+        f"""INSERT INTO said BY NAME
+            SELECT coalesce(instance, term) AS instance, concept, k.entity_id AS instance_entity_id,
+                   c.entity_id AS concept_entity_id, source, pattern, trusted, count, example
+            FROM {known(job, "concepts")} k LEFT JOIN main_term USING (entity_id)
+            LEFT JOIN {job.table("identify", "kg_entity_key")} c ON c.key = concept_key;
+
+            INSERT INTO display
+            SELECT concept, display, count(*) FROM {job.table("knowledge", "concepts")} GROUP BY ALL
+            UNION ALL SELECT term, display, 1 FROM {job.table("knowledge", "terms")}"""
     )
 
 

@@ -1,9 +1,18 @@
-"""Concepts from the labels that an encyclopedia puts on an article: its title's qualifier and its categories."""
+"""Concepts from the labels on an encyclopedia's article: its qualifier, categories, description and infobox."""
 
 import re
 from collections.abc import Container
 
-from kgstore.pipeline.isa.words import ADMINISTRATIVE, LOOSE, PRIVATIVE, RELATIONAL, TOPIC
+from kgstore.pipeline.isa.words import (
+    ADMINISTRATIVE,
+    KIND,
+    LAYOUT,
+    LOOSE,
+    PRIVATIVE,
+    RELATIONAL,
+    TOPIC,
+    is_role,
+)
 from kgstore.text.number import singular
 from kgstore.text.titles import split_title
 from kgstore.text.tokens import FUNCTION_WORDS, normalize
@@ -12,6 +21,18 @@ _MAX_WORDS = 3
 _COMPLEMENT = re.compile(
     r",| \(| (?:\w+ed |born |made |set |shot |written |built |known |\w+ing (?=in |to |for |from |the ))?"
     r"(?:of|in|on|at|by|for|from|with|to|about|who|that|which|under|during|involving|featuring|using|containing) "
+)
+
+
+_CONJUNCT = re.compile(r",? and |, | & |/")
+_AFTER_THE_NOUNS = re.compile(
+    _COMPLEMENT.pattern.replace(",| ", ";| ", 1) + r"| (?:since|between|near|as|where|born) "
+)
+_KIND_OF = re.compile(
+    rf"^(?:an? |the )?(?:(?:\w+ )?(?:{'|'.join(sorted(KIND))}) of (?:an? )?)?", re.IGNORECASE
+)
+_NO_KIND = re.compile(
+    r"none|noreplace|topics? referred|(?:wikimedia )?lists? |overview |index ", re.IGNORECASE
 )
 
 
@@ -55,3 +76,32 @@ def category_concept(category: str, count_nouns: Container[str]) -> str | None:
     # Half of a name is no modifier: "Columbia University scientists".
     names = [position for position, word in enumerate(modifiers) if position and not word.islower()]
     return _narrowed(modifiers[names[-1] + 1 :] if names else modifiers, " ".join([*prefix, head]))
+
+
+def description_concepts(description: str) -> list[str]:
+    """`american singer` and `songwriter` from the short description `American singer-songwriter (born 1989)`."""
+    if _NO_KIND.match(description):
+        return []
+    opening = _KIND_OF.sub("", description)
+    # In "2020 film directed by" the participle goes with the complement; a year may end the phrase too.
+    phrases = _CONJUNCT.split(re.sub(r"[ \d–-]+$", "", _AFTER_THE_NOUNS.split(opening)[0]))
+    found = []
+    for position, phrase in enumerate(phrases):
+        *modifiers, last = phrase.split() or [""]
+        parts = last.split("-")
+        heads = [normalize(part) for part in (parts if all(map(is_role, parts)) else [last])]
+        is_name = not last.islower() and bool(modifiers or position) and not is_role(heads[0])
+        # "Film and television actor" is no film.
+        shares_head = position < len(phrases) - 1 and " " in phrases[-1] and is_role(phrases[-1])
+        if is_name or (shares_head and not is_role(heads[0])) or not heads[0].replace(" ", "").isalpha():
+            continue
+        found += [_narrowed(modifiers, heads[0]), *heads[1:]]
+    return [concept for concept in found if concept and concept not in FUNCTION_WORDS]
+
+
+def infobox_concept(name: str, count_nouns: Container[str]) -> str | None:
+    """`video game` from `Infobox video game`. `Infobox football biography` names a layout, and not a kind."""
+    *modifiers, head = normalize(name).split() or [""]
+    if head not in count_nouns or head in TOPIC or head in LAYOUT:
+        return None
+    return _narrowed(modifiers, head)

@@ -83,6 +83,10 @@ def _nouns_of_predicate(parse: Parse, first: int) -> Iterator[str]:
             if parts and (concept := concept_at(parse, parts[0])):
                 yield from (concept, f"{noun(parse, parts[0])} {noun(parse, head)}")
                 continue
+        if word_at(parse, head - 1) in ("-", "–") and all(
+            is_role(word_at(parse, at)) for at in (head - 2, head)
+        ):
+            yield word_at(parse, head - 2)  # a singer-songwriter is a singer first
         meant = through_kinds(parse, head)
         if meant == head and parse.tags[head] == "NNS" and parse.lower[0] == "it":
             continue

@@ -31,6 +31,7 @@ _APPOSITION = re.compile(
 
 _BRACKETS = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])")
 _COPULA = re.compile(r"(?:^|,? )(is|was|are|were|refers to) ")
+_BORN_AND_IS = re.compile(r",? was born [^;]{1,80}?,? and (is|was) (?=an? )")
 _OPENING = re.compile(r"(?:In|For|Within|According to) [^,]{1,60}, ")
 _OTHER_NAMES = re.compile(r"[,;:]| [–—-] | or | (?:also|better|commonly|often|sometimes|formerly|known) ")
 # "X is a term that refers to a fruit" says that X is a fruit.
@@ -39,12 +40,13 @@ _ABOUT_THE_WORD = re.compile(
     r"(?:(?:used|given) (?:to describe|to refer to|for|to)|refers to|describes|for|of(?= an? )) "
 )
 _PREDICATE_START = re.compile(r"(?:(?:also|now|still|currently|today) )?(?=(an?|the|one of|any) )?")
+_POSSESSOR = re.compile(r"^(?:[A-Z][\w.-]* ){0,2}[A-Z][\w.-]*['’]s ")  # "Sony's first console"
 _BARE_PREDICATE = re.compile(r"(?:[A-Z][a-z]+ )?(?!\w+(?:ed|ing|ly)\b)[a-z]")
 _PREPOSITIONS = (
     "of|in|on|at|by|for|from|with|to|as|about|near|between|under|within|into|during|since|off|along|around"
     "|over|through|after|before|against|among|without|like|than|starring|featuring"
 )
-_CLAUSE_WORDS = "who|whose|whom|which|that|where|when|while|because|but|is|was|are|were|has|had|best"
+_CLAUSE_WORDS = "who|whose|whom|which|that|where|when|while|because|but|is|was|are|were|has|had|(?<!the )best"
 _BOUNDARY = re.compile(
     r"[;:]|\.(?:\s|$)(?<![A-Z]\.\s)|\s[–—-]\s|—"
     rf"|,? (?:and |but )?(?:{_CLAUSE_WORDS}) (?!selling)| (?P<preposition>{_PREPOSITIONS}) "
@@ -82,6 +84,7 @@ def _clause(copula: str, rest: str) -> str | None:
     """`It is <predicate>.`, with the predicate cut where its noun phrases end."""
     if about := _ABOUT_THE_WORD.match(rest):
         rest = rest[about.end() :]
+    rest = _POSSESSOR.sub("the ", rest)
     start = _PREDICATE_START.match(rest)
     many = copula in ("are", "were")
     if not start or not (start[1] or many or _BARE_PREDICATE.match(rest)):
@@ -131,6 +134,8 @@ def defining_clause(text: str, title: str, *, first: bool) -> str | None:
     name = bare_title(title)
     # A life story may open with a birth name that shares no word with its title.
     is_life = first and name.istitle() and bool(_LIFE_SPAN.match(text))
+    # "Coronavirus disease 2019 (COVID-19) is …"
+    is_aside = first and bool(re.match(rf"[^,()]{{1,80}} \({re.escape(name)}\) (?:is|was|are|were) ", text))
     text = _without_brackets(text)
     # A title may hold a copula, or begin like an opening phrase.
     at = text.find(name, 0, len(name) + 5)
@@ -140,10 +145,17 @@ def defining_clause(text: str, title: str, *, first: bool) -> str | None:
     if not copula:
         return None
     subject = text[: copula.start()]
+    # "Bolt was born in 1986 and is a runner", or else the next sentence says "He is a runner."
+    if later := _BORN_AND_IS.match(text, copula.start()):
+        return _clause(later[1], text[later.end() :]) if _names(subject, title, first) else None
+    if subject in ("He", "She") and name.istitle():
+        return (
+            _clause(copula[1], text[copula.end() :]) if text.startswith(("a ", "an "), copula.end()) else None
+        )
     if re.search(r"\b(?:which|who|that|it|he|she|they|and)$", subject) and not subject.endswith(name):
         return None
     # Text from wikitext has no subject where a template wrote the name.
-    lost = first and not subject.strip(" ,")
+    lost = first and subject.strip(" ,") in ("", "The", "A", "An")
     also = first and subject.rstrip('"').endswith(
         (f" as {name}", f' as "{name}', f" name {name}", f" or {name}")
     )
@@ -151,6 +163,7 @@ def defining_clause(text: str, title: str, *, first: bool) -> str | None:
         lost
         or also
         or is_life
+        or is_aside
         or any(_names(part, title, first) for part in (subject, _OTHER_NAMES.split(subject)[0]))
     ):
         return None

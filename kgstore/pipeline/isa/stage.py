@@ -12,15 +12,17 @@ from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.shards import shard_number, sizes, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.quoting import literal, parquet
+from kgstore.store.statements import ABOUT_AN_ENTITY
 
 # The same pointer or record in two sources says nothing new, and corrections are applied afresh in each build.
 _EVIDENCE = """
     SELECT instance, concept, instance_entity_id, concept_entity_id, source, pattern, bool_or(trusted) AS trusted,
-           if(pattern IN ('parent', 'record', 'qualifier', 'category'), 1, sum(count::DECIMAL(24, 6)))::DOUBLE AS count,
+           if(pattern IN {once}, 1, sum(count::DECIMAL(24, 6)))::DOUBLE AS count,
            {example} AS example
     FROM ({rows}) WHERE instance <> '' AND concept <> '' AND (instance <> concept OR pattern = 'parent')
     GROUP BY instance, concept, instance_entity_id, concept_entity_id, source, pattern
 """
+_ONCE = tuple(pattern for pattern in ABOUT_AN_ENTITY if pattern != "definition")
 _LISTED = "('imported', 'record', 'added')"
 
 
@@ -29,7 +31,7 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     sql.execute(
         f"""CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
             CREATE VIEW word AS FROM {job.table("identify", "kg_word")};
-            CREATE VIEW meaning AS FROM {job.table("link", "kg_meaning")};
+            CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
             CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
             CREATE TABLE display (term VARCHAR, display VARCHAR, count BIGINT);
             CREATE TABLE said (
@@ -83,14 +85,17 @@ def run(job: Job) -> Counts:
         _add_statements(job, sql)
         declared.add_labels(job, sql)
         declared.add_parents(job, sql)
+        declared.add_known(job, sql)
         declared.add_lists(job, sql)
         # Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk.
         quoted = _EVIDENCE.format(
             rows=f"FROM said UNION ALL BY NAME FROM inherited WHERE pattern NOT IN {_LISTED}",
+            once=_ONCE,
             example="arg_min(example, (length(example), example))",
         )
         listed = _EVIDENCE.format(
             rows=f"FROM listed_said UNION ALL BY NAME FROM inherited WHERE pattern IN {_LISTED}",
+            once=_ONCE,
             example="NULL",
         )
         job.write(
@@ -110,4 +115,6 @@ def _parameters(options: BuildOptions) -> object:
     return folder if folder.is_dir() else options.spacy_model
 
 
-STAGE = Stage("isa", run, needs=("corrections", "identify", "link", "networks"), parameters=_parameters)
+STAGE = Stage(
+    "isa", run, needs=("corrections", "identify", "knowledge", "link", "networks"), parameters=_parameters
+)

@@ -23,6 +23,7 @@ LOOSE = _words("loose")
 PRIVATIVE = _words("privative")
 TOPIC = _words("topic")
 ADMINISTRATIVE = _words("administrative")
+LAYOUT = _words("layout")
 VAGUE = _words("vague")
 _ROLE = _words("role")
 

@@ -73,6 +73,8 @@ def discover(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         WHERE length(gram) > 2 AND NOT contains(gram, '''')
         UNION
         SELECT term FROM base.kg_phrase WHERE discovered
+        UNION
+        SELECT term FROM {job.table("knowledge", "terms")} WHERE discovered
         """
     )
 

@@ -126,8 +126,8 @@ def weigh_meanings(sql: duckdb.DuckDBPyConnection) -> None:
     sql.execute("DROP TABLE candidate")
 
 
-def final_meanings(links: str) -> str:
-    """SQL for kg_meaning, once the texts are linked.
+def final_meanings(citations: str) -> str:
+    """SQL for the meanings of each term, once the texts are linked.
 
     Before linking, a name's fame had to be guessed from links and the length of its text. Now the number of
     documents that refer to each is known, and the names' share of a term is divided again by the geometric
@@ -135,9 +135,8 @@ def final_meanings(links: str) -> str:
     """
     return f"""
         WITH weighed AS (
-            SELECT meaning.*, if(proper AND NOT is_own, sqrt(prior * (1 + coalesce(documents, 0))), prior) AS weight
-            FROM meaning
-            LEFT JOIN (SELECT target_id AS entity_id, count(*) AS documents FROM {links} GROUP BY ALL) USING (entity_id)
+            SELECT meaning.*, if(proper AND NOT is_own, sqrt(prior * (1 + coalesce(texts, 0))), prior) AS weight
+            FROM meaning LEFT JOIN {citations} USING (entity_id)
         )
         SELECT term, entity_id, w.proper, coalesce(count, 0) + coalesce(old.mentions, 0) AS mentions,
                greatest(round(sum(w.prior) OVER same * weight / sum(weight) OVER same, 8), 1e-8) AS prior

@@ -7,6 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.knowledge import known
 from kgstore.pipeline.link.discovery import adopt_network_terms, discover
 from kgstore.pipeline.link.inventory import LinkInventory, save_inventory
 from kgstore.pipeline.link.linker import DocumentLinker, Link
@@ -71,12 +72,25 @@ def _save_for_workers(job: Job, sql: duckdb.DuckDBPyConnection) -> Path:
     return folder.path
 
 
+def citations(job: Job) -> str:
+    """SQL for the number of `texts` that refer to each entity, and of `links` that editors made among those."""
+    return f"""(SELECT entity_id, sum(texts) AS texts, sum(links) AS links FROM (
+                    SELECT target_id AS entity_id, 1 AS texts, explicit::INTEGER AS links
+                    FROM {job.table("link", "kg_link")} UNION ALL FROM {job.table("link", "kg_citation")})
+                GROUP BY entity_id)"""
+
+
 def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
     sql.execute(
         f"""CREATE VIEW mention AS
             SELECT source_id, m.term, m.entity_id, m.how
             FROM (SELECT entity_id AS source_id, unnest(mentions) AS m FROM {job.table("link", "sentences-*")});
-            CREATE TABLE mentioned AS SELECT term, entity_id, count(*) AS count FROM mention GROUP BY ALL"""
+            CREATE TABLE mentioned AS
+            SELECT term, entity_id, sum(count)::BIGINT AS count FROM (
+                SELECT term, entity_id, count(*) AS count FROM mention GROUP BY ALL
+                UNION ALL SELECT term, entity_id, mentions FROM {known(job, "names")}
+                UNION ALL SELECT term, NULL, count FROM {job.table("knowledge", "terms")} WHERE count > 0)
+            GROUP BY ALL"""
     )
     job.write(sql, "plurals", "FROM plural_form")
     job.write(
@@ -107,7 +121,14 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
                 WHERE source_id NOT IN (SELECT entity_id FROM {job.table("identify", "names")} WHERE kind = 'record'))
             WHERE target_id <> source_id GROUP BY ALL""",
     )
-    job.write(sql, "kg_meaning", final_meanings(job.table("link", "kg_link")))
+    job.write(
+        sql,
+        "kg_citation",
+        f"""SELECT entity_id, sum(texts)::INTEGER AS texts, sum(links)::INTEGER AS links
+            FROM (SELECT entity_id, texts, links FROM {known(job, "entities")} UNION ALL FROM base.kg_citation)
+            GROUP BY entity_id""",
+    )
+    job.write(sql, "meanings", final_meanings(citations(job)))
     totals = "SELECT coalesce(sum(count), 0)::BIGINT, (SELECT count(*) FROM discovered) FROM mentioned"
     return dict(zip(("mentions", "discovered phrases"), sql.execute(totals).fetchall()[0], strict=True))
 
@@ -131,4 +152,4 @@ def run(job: Job) -> Counts:
         return {"sentences": sum(sentences), **_write_tables(job, sql)}
 
 
-STAGE = Stage("link", run, needs=("networks", "read", "identify"), settings=SETTINGS)
+STAGE = Stage("link", run, needs=("knowledge", "networks", "read", "identify"), settings=SETTINGS)

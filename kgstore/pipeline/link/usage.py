@@ -67,6 +67,7 @@ def count_usage(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                        if(u.upper, 0, documents) AS lower, if(u.upper, documents, 0) AS upper
                 FROM {parquet(job.scratch, "usage-*.parquet")} u
                 JOIN sought USING (number) LEFT JOIN plural_form USING (form)
+                UNION ALL FROM {job.table("knowledge", "usage")}
                 UNION ALL SELECT term, lower, upper FROM base.kg_phrase)
             GROUP BY term;
             DROP TABLE sought"""

@@ -130,11 +130,14 @@ class Clusterer:
                 len(counted) == 1 and not cluster.defining
             )  # then a list's concept is the name, as given
             for claim in counted:
-                scale = max(most, _SETTLED) if claim.source == "text" and cluster.defining else most
+                is_aside = claim.source == "text" and bool(cluster.defining)
+                scale = max(most, _SETTLED) if is_aside else most
+                # However apt a lone statement is, it stays a lone statement.
+                weight = min(claim.weight, claim.support) if is_aside else claim.weight
                 claims.append(
                     (
                         claim.reading,
-                        1.0 if claim.trusted else round(claim.weight / scale, 2) or 0.01,
+                        1.0 if claim.trusted else round(weight / scale, 2) or 0.01,
                         claim.trusted or (is_alone and claim.source == "listed"),
                     )
                 )

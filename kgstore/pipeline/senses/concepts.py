@@ -81,11 +81,20 @@ class Concepts:
         score = familiarity**2 / (
             1 + self._breadth.get(entity, 0) / SETTINGS.broad if entity is not None else 1
         )
-        if term in VAGUE:
-            return score / 100
-        # A word's familiarity is that of its usual meaning: an arm is a limb before it is a member.
-        usual = self.word(term).meanings[:1]
-        return score if entity is None or not usual or entity in usual else score * SETTINGS.guessed_name
+        return score / 100 if term in VAGUE else score * self._usualness(term, entity)
+
+    def _specificity(self, term: str, entity: int | None) -> float:
+        """That a dentist is a `person` is true, and the last thing that one would say."""
+        broad = 1 / (1 + (self._breadth.get(entity, 0) / SETTINGS.broad) ** 2) if entity is not None else 1.0
+        return min(max(broad, SETTINGS.vague_edge), SETTINGS.vague_edge if term in VAGUE else 1.0)
+
+    def _usualness(self, term: str, entity: int | None) -> float:
+        """A word is familiar in its usual meaning. A chess piece is a `man` only in the tenth."""
+        meanings = self.word(term).meanings
+        if entity is None or not meanings:
+            return 1.0
+        rank = meanings.index(entity) if entity in meanings else 1
+        return math.pow(1 + rank, -SETTINGS.later_meaning)
 
     def _node(self, term: str) -> Node:
         meanings = self.word(term).meanings
@@ -185,6 +194,10 @@ class Concepts:
         implied = self._imply(members, origin)
         if origin == "wordnet":
             edges = self._with_inherited(phrase, entity, implied)
+        if origin != "listed":
+            edges = [
+                (term, known_as, share * self._specificity(term, known_as)) for term, known_as, share in edges
+            ]
         names = {term: self._as_name(term, fit, phrase, head, origin) for term, fit in implied.items()}
         return ConceptReading(
             phrase, head, tuple(edges), implied, {term: one for term, one in names.items() if one}
@@ -211,7 +224,14 @@ class Concepts:
     ) -> list[tuple[str, int | None, float]]:
         """WordNet's next step up is often a technical one, so the everyday concepts above it become edges too."""
         above = [
-            (SETTINGS.inherited * implied[term].fit * self.familiarity(term) ** 2, term, ancestor)
+            (
+                SETTINGS.inherited
+                * implied[term].fit
+                * self.familiarity(term) ** 2
+                * self._usualness(term, ancestor),
+                term,
+                ancestor,
+            )
             for term, ancestor in self.ancestors((parent, entity))
             if term != parent and term not in VAGUE and implied[term].entity == ancestor
         ]

@@ -14,6 +14,7 @@ from kgstore.pipeline.senses.concepts import Concepts, Node, Word
 from kgstore.pipeline.senses.settings import SETTINGS
 from kgstore.pipeline.shards import read_rows, write_rows
 from kgstore.store.quoting import literal
+from kgstore.store.statements import DEFINING
 
 _S = SETTINGS
 _WORDS = pa.schema(
@@ -54,7 +55,7 @@ _VOCABULARY = f"""
     ), instance_stem AS (
         SELECT term, stem, count(*) AS instances FROM (
             SELECT regexp_extract(concept, '\\S+$') AS term, unnest(stems) AS stem
-            FROM defining JOIN signed ON id = instance_entity_id WHERE pattern IN ('definition', 'qualifier'))
+            FROM defining JOIN signed ON id = instance_entity_id WHERE pattern IN {DEFINING})
         GROUP BY ALL
     ), overlap AS (
         SELECT term, entity_id, round(sum(instances) / sqrt(max(size) + 5), 6) AS overlap

@@ -7,11 +7,24 @@ from dataclasses import dataclass
 class SenseSettings:
     # Weighing. A Hearst statement or an imported count weighs 1. A statement about an entity is made once however
     # famous it is, so it is weighed by the mentions of its name instead, to this power.
-    fame_power: float = 0.4
+    fame_power: float = 0.35
+    # What many texts call a famous name must be able to outweigh its one definition, so each statement about it
+    # gets the definition's weight, to this power.
+    famous_statement: float = 0.3
     words_per_mention: int = 8  # a subject seldom has more mentions than its article has words, over this
     later_conjunct: float = 0.7  # "a politician and actor" is mostly the first
     merged_synset: float = 0.6  # an article's own definition outweighs the synset that was matched with it
     category: float = 0.3  # an article has dozens, and many are trivia
+    infobox: float = 0.5  # its type is true but broad: a person, a settlement
+    repeated: float = (
+        0.25  # a title, a definition and a synset that say the same do not make it thrice as typical
+    )
+    apposition: float = 0.6  # "Wi-Fi, an effort which …" is often about the occasion
+    kind_among_names: float = (
+        5.0  # a common noun's weight is divided by 1 + this under a concept whose instances are all names
+    )
+    aptness: float = 4.5  # doublings of a statement's weight for a cosine of one, up to one either way
+    usual_cosine: float = 0.18  # of an instance and its concept
     known_phrase: float = 0.7  # the share of "American rock band" for `rock band`; `band` gets it all
     shared_phrase: float = 0.3  # and to `american rock band`, which is in no dictionary
     shared_by: int = 3  # the statements that make such a phrase a concept
@@ -26,6 +39,7 @@ class SenseSettings:
     witnesses: float = 1.5  # for the share of its instances that WordNet puts under that meaning
     signatures: float = 1.0  # for how much the meaning's text is like those of its instances
     guessed_name: float = 0.5  # that meaning is still a guess, so its ancestors name a sense less readily
+    later_meaning: float = 1.0  # a word names its n-th meaning n to this power times less readily
     decay: float = 0.8  # per step up the taxonomy
     max_depth: int = 8
     nearness: float = 0.7  # a name loses this much more per step: a river's bank is a slope, not a formation
@@ -34,6 +48,7 @@ class SenseSettings:
     phrase_lead: float = 1.5  # which is enough to put such a phrase before its head word
     usual_phrase: float = 0.5  # so is having this share of the statements with that head
     broad: int = 8000  # a concept over this many synsets is half as good a name for a sense
+    vague_edge: float = 0.5  # what is left of an edge to a vague or very broad concept: `series`, `person`
     dominant: float = 0.5  # an imported edge is followed upwards if it has this share of its instance
     max_listed_concepts: int = 200_000  # of an imported network's concepts, the most used are kept in memory
     # Clusters

@@ -5,15 +5,16 @@ from itertools import zip_longest
 
 import duckdb
 
+from kgstore.pipeline.link.stage import citations
 from kgstore.pipeline.senses import bulk
 from kgstore.pipeline.senses.lookups import load_lookups, write_lookups
 from kgstore.pipeline.senses.settings import SETTINGS
 from kgstore.pipeline.senses.weighing import weigh
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.quoting import literal, parquet
+from kgstore.store.statements import ABOUT_AN_ENTITY, DEFINING, MACROS
 
 _S = SETTINGS
-_ABOUT_AN_ENTITY = "('definition', 'qualifier', 'category', 'parent', 'record')"
 
 # A sense's target is an entity if it is the key of a particular thing. `Company` is a concept, though an
 # article has that title.
@@ -35,40 +36,57 @@ _RULES = """
         ON blocked.term = said.instance AND ends_with(' ' || said.concept, ' ' || blocked.concept);
 """
 
+# A statement in text weighs more as its concept lies nearer to the instance: Shakira is a singer before she is a
+# philanthropist. Coarse steps let thousands of entities share one worked-out profile.
+_APTNESS = f"""
+    CREATE TABLE apt AS
+    SELECT instance, coalesce(entity_id, -1) AS about, word AS head, 'text' AS source,
+           round(2 ** (round(4 * least(1, greatest(-1, {_S.aptness} * (cosine - {_S.usual_cosine})))) / 4), 2)
+               AS aptness
+    FROM statement_cosine;
+
+    CREATE MACRO with_aptness(statements) AS TABLE
+    SELECT said.* EXCLUDE (about, head), coalesce(aptness, 1) AS aptness
+    FROM (SELECT *, coalesce(instance_entity_id, -1) AS about, regexp_extract(concept, '\\S+$') AS head
+          FROM query_table(statements)) said
+    LEFT JOIN apt USING (instance, about, head, source)
+"""
+
 _DEFINING = f"""
     CREATE TABLE defining AS
     SELECT * EXCLUDE (example), row_number() OVER (
         PARTITION BY instance_entity_id, pattern, example
-        -- The place of its head word in the sentence, whatever that word's ending is there.
-        ORDER BY nullif(strpos(lower(example), ' ' || left(regexp_extract(concept, '\\S+$'), -1)), 0), concept
-    ) AS rank, bool_or(pattern IN ('definition', 'qualifier')) OVER (PARTITION BY instance_entity_id) AS is_defined
-    FROM evidence WHERE pattern IN {_ABOUT_AN_ENTITY}
+        ORDER BY place_in(example, concept), concept
+    ) AS rank, bool_or(pattern IN {DEFINING}) OVER (PARTITION BY instance_entity_id) AS is_defined
+    FROM with_aptness(evidence) WHERE pattern IN {ABOUT_AN_ENTITY}
 """
 
 _ROWS = f"""
     WITH seen AS MATERIALIZED (
         -- A name counts by the texts that refer to it, or one long article would make its subject famous.
-        SELECT term, entity_id, prior, proper,
+        SELECT term, entity_id, prior, counted, proper,
                -- The song Something is the only thing that `something` names, and seldom what it means.
                if(proper, (capitals + 1) / (capitals + lower + 1), 1) AS as_name,
-               if(proper, least(mentions, 2 * texts, 2 * capitals, credible), mentions)
-                   + 10 * coalesce(uses, 0)::BIGINT AS seen,
+               if(proper, least(mentions, 2 * texts, 2 * capitals, credible) + 10 * coalesce(uses, 0),
+                  -- The linker only guessed among a common noun's meanings, and the prior knows better.
+                  round(sum(mentions + 10 * coalesce(uses, 0)) OVER alike * prior / sum(prior) OVER alike))::BIGINT
+                   AS seen,
                least(1, greatest((texts + 10 * coalesce(uses, 0)) / {_S.well_known},
                                  if(uses IS NULL, {_S.obscure}, {_S.in_dictionary}))) AS known
         -- And a stub that no editor links to is not famous, however often its name turns up.
         FROM (SELECT meaning.*, coalesce(texts, 0) AS texts,
                      if(kind = 'article', words // {_S.words_per_mention} + 5 * coalesce(links, 0), mentions)
                          AS credible
-              FROM meaning JOIN entity ON id = entity_id LEFT JOIN (
-                  SELECT target_id AS entity_id, count(*) AS texts, count(*) FILTER (explicit) AS links
-                  FROM link GROUP BY ALL) USING (entity_id))
-        LEFT JOIN dictionary USING (term, entity_id)
+              FROM meaning JOIN entity ON id = entity_id LEFT JOIN cited USING (entity_id))
+        JOIN counted_prior USING (term, entity_id) LEFT JOIN dictionary USING (term, entity_id)
         LEFT JOIN (SELECT term, upper AS capitals, lower FROM phrase) USING (term)
+        WINDOW alike AS (PARTITION BY term, proper)
     ), fame AS (
         SELECT term, pow(1 + sum(seen), {_S.fame_power}) AS fame FROM seen GROUP BY term
     ), named AS MATERIALIZED (
         SELECT term, entity_id, max(prior) AS prior, bool_or(proper) AS proper, bool_or(is_main) AS is_main,
-               coalesce(max(prior * known), 0) AS renown,
+               -- The vectors reorder a term's senses, and take none away.
+               coalesce(max(greatest(prior, counted) * known), 0) AS renown,
                pow(1 + coalesce(max(seen), 0), {_S.fame_power}) * max(sqrt(prior) * coalesce(as_name, 1))
                    AS scale,
                bool_or(own) OR entity_id IN (SELECT id FROM entity WHERE kind = 'record') AS own
@@ -83,17 +101,20 @@ _ROWS = f"""
     ), said AS (
         SELECT term, 'defining' AS role, entity_id AS entity, concept, concept_entity_id AS concept_entity,
                source, trusted,
-               CASE pattern WHEN 'category' THEN {_S.category} WHEN 'definition' THEN pow({_S.later_conjunct}, rank - 1)
+               aptness * CASE WHEN pattern = 'category' THEN {_S.category} WHEN pattern = 'infobox' THEN {_S.infobox}
+                    WHEN pattern IN ('definition', 'description') THEN pow({_S.later_conjunct}, rank - 1)
                     ELSE if(source = 'wordnet' AND is_defined, {_S.merged_synset}, 1) END AS weight,
                CASE WHEN source <> 'text' THEN {_S.curated_support} WHEN pattern = 'category' THEN 1
                     ELSE {_S.entity_support} END AS support,
                prior, renown, proper, own, if(is_main OR own OR prior >= {_S.edge_prior}, scale, 0) AS scale
         FROM defining JOIN named ON entity_id = instance_entity_id WHERE is_main OR own OR prior >= {_S.min_prior / 10}
         UNION ALL BY NAME
-        SELECT instance AS term, 'counted' AS role, entity_id AS entity, concept, source, trusted, count AS weight,
+        SELECT instance AS term, 'counted' AS role, entity_id AS entity, concept, source, trusted,
+               aptness * count * if(pattern = 'apposition', {_S.apposition}, 1)
+                   * if(proper AND source = 'text', round(greatest(scale, 1) ** {_S.famous_statement}, 1), 1) AS weight,
                count * if(trusted, {_S.curated_support}, 1) AS support, prior, renown, proper, own
-        FROM detailed LEFT JOIN named ON term = instance AND entity_id = instance_entity_id
-        WHERE pattern NOT IN {_ABOUT_AN_ENTITY}
+        FROM with_aptness(detailed) LEFT JOIN named ON term = instance AND entity_id = instance_entity_id
+        WHERE pattern NOT IN {ABOUT_AN_ENTITY}
         UNION ALL BY NAME
         SELECT term, 'counted' AS role, concept, true AS trusted, 1 AS weight, {_S.curated_support} AS support
         FROM rule WHERE action = 'add' AND kind = 'sense' AND entity_id IS NULL
@@ -112,8 +133,23 @@ _ROWS = f"""
 
 # Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
 _EDGES = f"""
+    CREATE VIEW stated_edge AS FROM {{edges}};
+
+    -- Where most instances are names, a narrower kind is no typical one: people name Toyota, and not `subsidiary`.
+    -- All the edges of such a term lose alike, so its own concepts keep their order.
+    CREATE TABLE kind_among_names AS
+    WITH edge AS (
+        SELECT instance, concept, (weight * 1e6)::HUGEINT + 1 AS weight, trusted, proper
+        FROM stated_edge JOIN entity ON id = instance_entity_id),
+    named AS (SELECT concept, sum(weight * proper::INTEGER) / sum(weight) AS share FROM edge GROUP BY concept)
+    SELECT instance, round(1 / (1 + {_S.kind_among_names} * arg_max(share, (weight, concept)) ** 4), 3) AS factor
+    FROM edge JOIN named USING (concept) GROUP BY instance
+    HAVING NOT arg_max(proper, (weight, concept)) AND NOT bool_or(trusted);
+
     CREATE VIEW plain_edge AS
-    SELECT * REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight) FROM {{edges}};
+    SELECT e.* REPLACE (greatest((weight * coalesce(factor, 1) * 1e6)::HUGEINT, 1) AS weight,
+                        wordnet_weight * coalesce(factor, 1) AS wordnet_weight)
+    FROM stated_edge e LEFT JOIN kind_among_names USING (instance);
 
     CREATE TABLE lift AS
     WITH own AS MATERIALIZED (SELECT instance, concept FROM plain_edge WHERE trusted)
@@ -136,8 +172,10 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             CREATE VIEW rules AS FROM {job.table("corrections", "rules")};
             CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
             CREATE VIEW entity_key AS FROM {job.table("identify", "kg_entity_key")};
-            CREATE VIEW meaning AS FROM {job.table("link", "kg_meaning")};
-            CREATE VIEW link AS FROM {job.table("link", "kg_link")};
+            CREATE VIEW meaning AS FROM {job.table("priors", "kg_meaning")};
+            CREATE VIEW statement_cosine AS FROM {job.table("priors", "statements")};
+            CREATE VIEW counted_prior AS SELECT term, entity_id, prior AS counted FROM {job.table("link", "meanings")};
+            CREATE VIEW cited AS FROM {citations(job)};
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
             CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
             CREATE TABLE dictionary AS
@@ -145,7 +183,9 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                    bool_or(source = 'record') AS is_record
             FROM {job.table("identify", "kg_alias")} WHERE source IN ('lemma', 'record') GROUP BY ALL"""
     )
+    sql.execute(MACROS)
     sql.execute(_RULES)
+    sql.execute(_APTNESS)
     sql.execute(_DEFINING)
 
 
@@ -243,4 +283,4 @@ def run(job: Job) -> Counts:
     return {"edges": edges, "senses": senses}
 
 
-STAGE = Stage("senses", run, needs=("corrections", "identify", "link", "isa"), settings=SETTINGS)
+STAGE = Stage("senses", run, needs=("corrections", "identify", "link", "priors", "isa"), settings=SETTINGS)

@@ -175,10 +175,14 @@ class Weigher:
         edges: dict[str, _Edge] = {}
         for cluster in clusters:
             scale = scales.get(cluster, 0.0)
+            defined: set[str] = set()
             for claims, factor in ((cluster.defining if scale else (), scale), (cluster.counted, 1.0)):
-                for claim in claims:
+                for claim in claims:  # the heaviest come first
                     for concept, concept_entity, share in claim.reading.edges:
                         weight = claim.weight * factor * share
+                        if claims is cluster.defining and not claim.trusted:
+                            weight *= SETTINGS.repeated if concept in defined else 1
+                            defined.add(concept)
                         edge = edges.get(concept) or edges.setdefault(concept, _Edge(None, None, 0.0))
                         if weight > edge.heaviest:
                             edge.entity, edge.concept_entity, edge.heaviest = (

@@ -1,6 +1,5 @@
 """Concept categorization (section 4.2 of the embeddings paper): which of these categories is each term in?"""
 
-import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import get_args
@@ -15,6 +14,7 @@ from kgstore.query.embeddings import Space, space_of
 from kgstore.query.labels import Labels, LabelTree
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.grading import Grader
+from kgstore.query.taxonomy.phrases import KIND_OF, by_head, concepts_of
 from kgstore.query.taxonomy.prototypes import vector_of
 from kgstore.query.taxonomy.settings import SETTINGS
 from kgstore.query.taxonomy.vertices import Vertex, find_vertex
@@ -23,43 +23,14 @@ from kgstore.query.vectors import mean_direction, text_vector
 from kgstore.query.word_vectors import WordVectors
 from kgstore.results import Prediction
 from kgstore.store.database import Database
-from kgstore.text.tokens import FUNCTION_WORDS, words
 
 _ENCODER_WEIGHT = 1.5  # the length of the distilled part of a vector, beside the trained part
-_KIND_OF = re.compile(r"^(?:an? )?(?:kind|type|sort|form|article|piece)s? of (?:an? )?", re.IGNORECASE)
-_ALTERNATIVES = re.compile(r"[,;/]| (?:or|and|&) ")
-_COMPLEMENT = re.compile(r" (?:of|for|to|in|from|with) .*")
-
-
-def _by_head(db: Database, text: str) -> Vertex | None:
-    """The longest known term that ends a phrase: `animal` for `four-footed animal`."""
-    parts = words(_COMPLEMENT.sub("", text))[-12:]  # no term is longer, and each ending costs a look-up
-    found = (
-        find_vertex(db, " ".join(parts[first:]))
-        for first in range(len(parts))
-        if parts[first] not in FUNCTION_WORDS
-    )
-    return next(filter(None, found), None)
-
-
-def _concepts_of(db: Database, text: str) -> list[tuple[Vertex, float]]:
-    """The concepts that a category's name or description stands for, each with how fully it does."""
-    if whole := find_vertex(db, text):
-        return [(whole, 1.0)]
-    found = []
-    for part in _ALTERNATIVES.split(text):
-        name = _KIND_OF.sub("", part.strip())
-        if vertex := find_vertex(db, name):
-            found.append((vertex, 1.0))
-        elif vertex := _by_head(db, name):
-            found.append((vertex, SETTINGS.by_head))
-    return found
 
 
 def _vector(db: Database, space: Space, text: str) -> Floats | None:
     if vertex := find_vertex(db, text):
         return vector_of(db, space, vertex)
-    return text_vector(db, space, _KIND_OF.sub("", text))
+    return text_vector(db, space, KIND_OF.sub("", text))
 
 
 def _matrix(vectors: Iterable[Floats | None], space: Space) -> Floats:
@@ -86,7 +57,7 @@ def _memberships(
     for row, text in enumerate(terms):
         vertex, share = find_vertex(db, text), 1.0
         if vertex is None:
-            vertex, share = _by_head(db, text), SETTINGS.by_head
+            vertex, share = by_head(db, text), SETTINGS.by_head
         for column, named in enumerate(concepts if vertex else ()):
             strengths = (grader.membership(vertex, concept)[0] * fit for concept, fit in named if vertex)
             found[row, column] = share * max(strengths, default=0.0)
@@ -124,7 +95,7 @@ def categorize(
     usable = np.asarray(labels.any(axis=1))
     if method != "rocchio":
         grader = Grader(db, wordnet=wordnet)
-        concepts = [[one for text in about for one in _concepts_of(db, text)] for about in described.values()]
+        concepts = [[one for text in about for one in concepts_of(db, text)] for about in described.values()]
         paths = _memberships(db, grader, texts, concepts)
         usable |= np.array([bool(named) for named in concepts])
         if model == "crx":  # a category is better shown by its instances than by its name

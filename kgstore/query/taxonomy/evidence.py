@@ -7,6 +7,7 @@ from kgstore.query.lexicon import Lexicon
 from kgstore.query.taxonomy.network import Network
 from kgstore.store.database import Database
 from kgstore.store.quoting import literal
+from kgstore.store.statements import ABOUT_AN_ENTITY
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ def evidence_for(db: Database, term: str, groups: Sequence[Sequence[int]]) -> li
     rows = db.rows(
         f"""SELECT instance, concept, instance_entity_id, source, pattern, count, example FROM kg_evidence
             WHERE instance = {literal(term)} OR (instance_entity_id IN ({", ".join(map(str, [-1, *named]))})
-                AND pattern IN ('definition', 'qualifier', 'category', 'parent', 'record'))
+                AND pattern IN {ABOUT_AN_ENTITY})
             ORDER BY count DESC, instance <> {literal(term)}, example, concept"""
     )
     found = []

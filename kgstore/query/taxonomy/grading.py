@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kgstore.linalg import Floats
 from kgstore.query.embeddings import Crx
 from kgstore.query.lexicon import Lexicon
+from kgstore.query.taxonomy.below import edges_below
 from kgstore.query.taxonomy.graph import Node, paths_up
-from kgstore.query.taxonomy.instances import edges_below
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
 from kgstore.query.taxonomy.prototypes import instance_vectors, vector_of
 from kgstore.query.taxonomy.settings import SETTINGS

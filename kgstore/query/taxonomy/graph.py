@@ -15,7 +15,7 @@ import numpy as np
 from kgstore.errors import UsageError, check_positive
 from kgstore.linalg import Ints
 from kgstore.query.lexicon import Lexicon
-from kgstore.query.taxonomy.instances import best_edges, edges_below
+from kgstore.query.taxonomy.below import best_edges, edges_below
 from kgstore.query.taxonomy.network import NO_ENTITY, Network
 from kgstore.query.taxonomy.rankings import Weights
 from kgstore.query.taxonomy.settings import SETTINGS

@@ -69,6 +69,8 @@ def inferred_concepts(db: Database, vertex: Vertex) -> dict[str, float]:
                 voters[concept] += 1
         if heard == SETTINGS.neighbours:
             break
+    if max(votes.values(), default=0) < SETTINGS.min_vote * total:
+        return {}  # the neighbours of a word that was hardly seen are of all kinds, and `person` is the commonest
     return {
         concept: vote / total
         for concept, vote in votes.items()

@@ -2,7 +2,7 @@
 
 from kgstore.linalg import Floats
 from kgstore.query.embeddings import Space
-from kgstore.query.taxonomy.instances import best_edges, edges_below
+from kgstore.query.taxonomy.below import best_edges, edges_below
 from kgstore.query.taxonomy.network import Network
 from kgstore.query.taxonomy.settings import SETTINGS
 from kgstore.query.taxonomy.vertices import Vertex

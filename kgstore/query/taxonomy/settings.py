@@ -31,6 +31,7 @@ class TaxonomySettings:
     neighbours: int = 25  # about as many as are still of one kind
     neighbour_power: float = 4.0  # the nearest few should outvote the many that are merely related
     min_voters: int = 2  # one neighbour's concept is its own affair
+    min_vote: float = 0.2  # the share that the first concept needs
     # Doubts
     weak_support: float = 1.5  # less is a single statement
     min_peers: int = 8  # fewer well-attested instances give no reliable prototype

@@ -1,11 +1,15 @@
-"""Words, entities and concepts as directions in one space, which speaks where the counts are silent."""
+"""Words, entities and concepts as directions in one space, which speaks where the counts are silent.
+
+Part of each vector is from CRX, which knows the store's own texts, and part from the distilled word vectors.
+"""
 
 from dataclasses import dataclass
 
 import duckdb
 import numpy as np
 
-from kgstore.linalg import Floats, Ints, centre, chunks, matrix_of, unit
+from kgstore.linalg import Floats, Ints, best, centre, chunks, matrix_of, unit
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 
@@ -13,7 +17,7 @@ from kgstore.store.database import Database, Part
 ROWS = """
     CREATE TEMP TABLE vector_row AS
     SELECT row_number() OVER (ORDER BY kind, name, id)::INTEGER AS row, * FROM (
-        SELECT 'word' AS kind, word AS name, NULL::INTEGER AS id FROM kg_word_vector WHERE model = 'crx'
+        SELECT DISTINCT 'word' AS kind, word AS name, NULL::INTEGER AS id FROM kg_word_vector
         UNION ALL SELECT 'entity', NULL, id FROM kg_entity
         WHERE id IN (SELECT entity_id FROM kg_meaning)
           AND (signature IS NOT NULL OR id IN (SELECT entity_id FROM kg_entity_vector WHERE model = 'crx')
@@ -33,10 +37,13 @@ class DirectionSettings:
     signature: float = 1.0  # the most telling words of its text
     contexts: float = 1.0  # the noun phrases around its mentions
     centring: float = 1.0  # how much of what all averages of words have in common is taken out
+    trained: float = 0.7  # the length of the CRX part, beside that of the distilled part
+    distilled_dimensions: int = 160  # the widest directions; the rest cost time and change few answers
 
 
 SETTINGS = DirectionSettings()
 
+_SAMPLE = 20_000  # words
 _SOURCES = (
     "SELECT row, vector FROM kg_word_vector JOIN word_row USING (word) WHERE model = 'crx'",
     "SELECT row, vector FROM kg_entity_vector JOIN entity_row USING (entity_id) WHERE model = 'crx'",
@@ -71,6 +78,15 @@ def _load(sql: duckdb.DuckDBPyConnection, query: str, vectors: Floats) -> None:
     centre(vectors, rows, np.ones(len(rows)), fewest=1)
 
 
+def _load_distilled(sql: duckdb.DuckDBPyConnection, space: WordVectors, vectors: Floats) -> None:
+    found = sql.execute("SELECT word, row FROM word_row ORDER BY row").fetchnumpy()
+    sources = space.rows.many(found["word"].tolist())
+    sample = space.take(best(space.frequencies[:-1], _SAMPLE))
+    axes = np.linalg.eigh(sample.T @ sample)[1][:, -vectors.shape[1] :]
+    for part in chunks(np.arange(len(sources))):
+        vectors[found["row"][part]] = unit(space.take(sources[part]) @ axes)
+
+
 def _mix(sql: duckdb.DuckDBPyConnection, vectors: Floats, *parts: tuple[str, float]) -> None:
     """Add to each target the mean direction of its sources in each query, less what all targets share."""
     from scipy import sparse
@@ -93,12 +109,18 @@ class Directions(Part):
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         size = db.value("SELECT len(vector) FROM kg_word_vector WHERE model = 'crx' LIMIT 1") or 1
+        trained, space = size, db.part(WordVectors)
+        if space.model == "encoder":
+            size += min(space.dimensions, SETTINGS.distilled_dimensions)
         with db.new_cursor() as sql:
             sql.execute(ROWS)
             (count,) = sql.execute("SELECT count(*) + 1 FROM vector_row").fetchall()[0]
             vectors = folder.new_array("draft", (count, size), np.float32)
             for source in _SOURCES:
-                _load(sql, source, vectors)
+                _load(sql, source, vectors[:, :trained])
+            if size > trained:
+                vectors[:, :trained] *= SETTINGS.trained
+                _load_distilled(sql, space, vectors[:, trained:])
             _mix(sql, vectors, (_SIGNATURES, SETTINGS.signature), (_CONTEXTS, SETTINGS.contexts))
             _mix(sql, vectors, (_INSTANCES, 1.0), (_NAMES, SETTINGS.name))
         packed = folder.new_array("vectors", (count, size), np.int8)

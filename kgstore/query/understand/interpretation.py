@@ -29,7 +29,7 @@ class Segment:
     start: int
     end: int
     concept: str | None = None
-    """What it is. None for a function word, a verb, a modifier or an unknown word."""
+    """What it is. None for a function word, a verb, a modifier, or an unknown word that nothing explains."""
     entity: str | None = None
     """The key of the entity that it names."""
     alternatives: tuple[Scored, ...] = ()
@@ -52,6 +52,8 @@ class Segment:
     """For a facet or an attribute, the value to filter `concept` by, as the catalogue spells it if it has it."""
     negated: bool = False
     """Whether it is what the query does not want, as `arms` in `chair without arms`."""
+    inferred: bool = False
+    """Whether the store lacks it, and `concept` is only what its context suggests."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kgstore.query.shop.products import FACET_VALUES
 from kgstore.query.understand.pairs import sql_digest
+from kgstore.store.statements import DEFINING
 from kgstore.text.phrases import MAX_WORDS
 
 
@@ -49,7 +50,7 @@ MEANINGS = f"""
         -- Failing that, it has the most usual of the concepts that its title or text gives it.
         SELECT instance_entity_id AS entity_id, arg_max(concept, (senses, concept)) AS concept
         FROM (SELECT instance_entity_id, unnest([concept, string_split(concept, ' ')[-1]]) AS concept FROM kg_evidence
-              WHERE pattern IN ('qualifier', 'definition', 'parent', 'record')
+              WHERE pattern IN {(*DEFINING, "parent", "record")}
                 AND instance_entity_id IN (SELECT entity_id FROM untyped)
                 AND instance NOT IN (FROM corrected))
         JOIN (SELECT concept, count(*) AS senses FROM kg_sense GROUP BY concept) USING (concept) GROUP BY 1

@@ -8,11 +8,14 @@ import numpy as np
 from kgstore.linalg import Floats
 from kgstore.query.understand.associations import Associations, TermAssociations
 from kgstore.query.understand.directions import Directions
+from kgstore.query.understand.guessing import NameKinds
 from kgstore.query.understand.inventory import KEY, PLAIN, TERM, TRAIT, VERB, Inventory
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.methods import SETTINGS, SenseModel
 from kgstore.query.understand.pairs import Keys, digest
 from kgstore.query.understand.roles import Slot, slots, verb_position
+from kgstore.query.understand.segmentation import Span
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.database import Database
 
 _TABLES = np.array([KEY["ir"], KEY["cr"], KEY["tc_concept"]])
@@ -27,6 +30,12 @@ class Scores(NamedTuple):
     cosines: Floats | None  # by candidate, its entity or concept, and span
     slots: list[Slot]
     attention: Floats | float  # by span and span
+    guesses: "Guesses | None"  # if the text has an unknown word
+
+
+class Guesses(NamedTuple):
+    kinds: NameKinds
+    evidence: Floats  # by concept, and span or slot
 
 
 class _Weights(NamedTuple):
@@ -60,12 +69,21 @@ def _attention(lattice: Lattice) -> Floats | float:
     return weights
 
 
+def is_unknown_name(lattice: Lattice, span: Span) -> bool:
+    """Whether the store has no meaning for a span, and it is no number or code."""
+    inventory_lacks = span.form.low == 0 and span.form.high == 1
+    return inventory_lacks and all(
+        word.isalpha() and len(word) > 1 for word in lattice.words[span.start : span.end]
+    )
+
+
 class SenseScorer:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.inventory = db.part(Inventory)
         self._associations = db.part(Associations)
         self._space = db.part(Directions)
+        self._gain = SETTINGS.distilled if db.part(WordVectors).model == "encoder" else 1.0
 
     def scores(self, lattice: Lattice, model: SenseModel) -> Scores:
         weights, count = _weights(model), len(lattice.spans)
@@ -84,6 +102,7 @@ class SenseScorer:
         if model.entity_vector or model.concept_vector:
             rows = self._space.take(np.concatenate((keys.take(VECTORS, 1).ravel(), vectors)))
             cosines = rows[:-count].dot(rows[-count:].T).reshape(-1, 2, count)
+            cosines *= self._gain
             context += np.matmul(weights.vectors, cosines)
         context = _against_term(context, traits, lattice, owners)
         attention = _attention(lattice)
@@ -99,7 +118,35 @@ class SenseScorer:
         if model.by_token:
             unary += self._by_token(lattice, keys, traits, owners, model)
             pair[:] = 0
-        return Scores(unary, pair + pair.T, counted, cosines, roles, attention)
+        guesses = None
+        if (
+            model.cr
+            and len(lattice.words) > 1
+            and any(is_unknown_name(lattice, span) for span in lattice.spans)
+        ):
+            guesses = self._guesses(lattice, roles, columns, vectors, model)
+        return Scores(unary, pair + pair.T, counted, cosines, roles, attention, guesses)
+
+    def _guesses(
+        self, lattice: Lattice, roles: list[Slot], columns: list[int], vectors: list[int], model: SenseModel
+    ) -> Guesses | None:
+        kinds = self._db.part(NameKinds)
+        if not kinds.can_guess:
+            return None
+        # A concept's counts also stand in for those of the name itself.
+        tables = np.array([model.cr + model.ir, model.tc_concept], np.float32)
+        evidence = np.matmul(tables, self._associations.get(kinds.keys[:, :, None] ^ np.array(columns)))
+        for column, slot in enumerate(roles, len(vectors)):
+            start = lattice.extents[lattice.owners[slot.candidate]][0]
+            if slot.role == "pp" and start:
+                noun = self.inventory.form(lattice.words[start - 1]).vector
+                verbs, weights = kinds.verbs_like(self._space, noun, slot.column)
+                evidence[:, column] += (
+                    tables @ self._associations.get(kinds.keys[:, :, None] ^ verbs) @ weights
+                )
+        cosines = self._space.take(kinds.rows).dot(self._space.take(vectors).T)
+        evidence[:, : len(vectors)] += (model.entity_vector + model.concept_vector) * cosines
+        return Guesses(kinds, evidence)
 
     def _unary(self, lattice: Lattice, traits: Floats, owners: Keys, weights: _Weights) -> Floats:
         s = SETTINGS

@@ -10,7 +10,7 @@ from kgstore.query.understand.interpretation import Clue, Kind, Segment
 from kgstore.query.understand.inventory import PLAIN, PROPER, TERM, TRAIT, Inventory
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.methods import SenseModel
-from kgstore.query.understand.scoring import Scores
+from kgstore.query.understand.scoring import Scores, is_unknown_name
 from kgstore.query.understand.search import Path
 from kgstore.results import Scored
 
@@ -59,6 +59,20 @@ def _compound(inventory: Inventory, head: str) -> str | None:
         if form.flags & PROPER or inventory.traits[noun, TRAIT["is_proper"]]
         else inventory.candidate(noun).term
     )
+
+
+def _guess(lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int) -> tuple[Scored, ...]:
+    """The concepts that the other segments suggest for an unknown one."""
+    if scores.guesses is None or not is_unknown_name(lattice, lattice.spans[own]):
+        return ()
+    kinds, evidence = scores.guesses
+    weights = np.zeros(evidence.shape[1], np.float32)
+    others = [span for span in path.spans if span != own]
+    weights[others] = np.broadcast_to(scores.attention, (len(lattice.spans),) * 2)[own, others]
+    for column, slot in enumerate(scores.slots, len(lattice.spans)):
+        if own in slot.spans and slot.candidate in path.candidates:
+            weights[column] = getattr(model, slot.role)
+    return kinds.guess(evidence @ weights)
 
 
 def _clues(
@@ -142,6 +156,10 @@ def segments_of(
                 evidence = _evidence(lattice, scores, model, path, place, field, nouns)
         elif after - first > 1:
             kind, concept = "compound", _compound(inventory, words[after - 1]) or ""
+        is_inferred = False
+        if kind in ("unknown", "compound") and not inventory.form(words[after - 1]).low:
+            alternatives = _guess(lattice, scores, model, path, span)
+            concept, is_inferred = (alternatives[0].name, True) if alternatives else ("", False)
         mended = lattice.mended and any(words[n] != tokens[n].word for n in range(first, after))
         segments.append(
             Segment(
@@ -157,6 +175,7 @@ def segments_of(
                 external_id=found.external_id or None,
                 corrected=" ".join(words[first:after]) if mended else None,
                 evidence=evidence,
+                inferred=is_inferred,
             )
         )
     return tuple(segments)

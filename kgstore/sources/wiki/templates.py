@@ -53,6 +53,10 @@ _SHIP_PREFIXES = frozenset({"uss", "hms", "hmas", "hmcs", "hmnzs", "ss", "mv", "
 _RANGE = frozenset({"to", "and", "or", "by", "x", "-", "–"})
 
 
+# What a template says that its article is goes among the categories, after one of these. No title holds a `>`.
+DESCRIPTION, INFOBOX = "Short description>", "Infobox>"
+
+
 def template_name(body: str) -> str:
     return body[:80].partition("|")[0].replace("_", " ").strip().lower().removeprefix("template:")
 
@@ -79,6 +83,15 @@ def _measure(arguments: list[str]) -> str:
     ):
         end += 2
     return " ".join(arguments[:end])
+
+
+def label(name: str, body: str) -> str | None:
+    """The short description or the type of infobox, if the template is one."""
+    if name == "short description":
+        text = re.sub(r"\[\[(?:[^\[\]|]*+\|)?|\]\]|''+", "", "".join(_arguments(body)[:1]))
+        return DESCRIPTION + " ".join(text.split())
+    kind = name.removeprefix("infobox ")
+    return INFOBOX + " ".join(kind.split()) if kind != name else None
 
 
 def shown_text(name: str, body: str) -> str:

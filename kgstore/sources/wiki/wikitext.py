@@ -88,8 +88,9 @@ def _without_opaque(text: str) -> str:
     return "".join([*kept, text[start:]])
 
 
-def _without_templates(text: str, where: str) -> tuple[str, bool]:
-    """Also tells whether one of them marks a disambiguation page."""
+def _without_templates(text: str, where: str) -> tuple[str, bool, list[str]]:
+    """Also tells whether one of them marks a disambiguation page, and gives the labels that they put on it."""
+    labels: dict[str, str] = {}
     kept: list[str] = []
     opened: list[int] = []  # where in `kept` each open template starts
     start, is_disambiguation = 0, False
@@ -107,7 +108,11 @@ def _without_templates(text: str, where: str) -> tuple[str, bool]:
             kept[first:] = [templates.shown_text(name, body)]
             if not opened and templates.marks_disambiguation(name):
                 is_disambiguation = True
-    return "".join([*kept, text[start:]]), is_disambiguation
+            if not opened and (label := templates.label(name, body)):
+                labels.setdefault(
+                    name.partition(" ")[0], label
+                )  # a later infobox is about something in the article
+    return "".join([*kept, text[start:]]), is_disambiguation, list(labels.values())
 
 
 def _without_tables(text: str) -> str:
@@ -197,7 +202,7 @@ def _tidy(text: str) -> str:
 
 def parse(wikitext: str, site: Site, where: str = "the page") -> Page:
     """Captions come after the text, so that an article starts with its definition."""
-    text, is_disambiguation = _without_templates(_without_opaque(MARKS.sub("", wikitext)), where)
+    text, is_disambiguation, labels = _without_templates(_without_opaque(MARKS.sub("", wikitext)), where)
     text = _EXTERNAL.sub(r"\1", _without_tables("\n" + text))
     links = _Links(site)
     for _ in range(3):  # a link, in a caption, of an image in a caption
@@ -209,4 +214,8 @@ def parse(wikitext: str, site: Site, where: str = "the page") -> Page:
     text = _EMPHASIS.sub(lambda marks: "'" if len(marks[0]) == 4 else "", text)
     text = _URL.sub("", _SWITCH.sub("", text)).replace("[[", "").replace("]]", "")
     text = unescape(_tidy(_paragraphs(text.replace("&nbsp;", " "))))
-    return Page(*unmark(text, links.targets), tuple(dict.fromkeys(links.categories)), is_disambiguation)
+    return Page(
+        *unmark(text, links.targets),
+        tuple(dict.fromkeys([*links.categories, *map(unescape, labels)])),
+        is_disambiguation,
+    )

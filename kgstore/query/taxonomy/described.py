@@ -1,0 +1,104 @@
+"""The instances of a concept that the store knows only by its words, such as `car brand`.
+
+They are those of its head word and of the concepts that mean much the same (`automaker`), as far as each instance
+has to do with the other words.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgstore.linalg import Floats, best, chunks
+from kgstore.query.embeddings import Crx
+from kgstore.query.taxonomy.below import best_edges, edges_below
+from kgstore.query.taxonomy.network import Network
+from kgstore.query.taxonomy.phrases import KIND_OF, concepts_of
+from kgstore.query.taxonomy.prototypes import vector_of
+from kgstore.query.taxonomy.vertices import Vertex
+from kgstore.query.word_vectors import WordVectors
+from kgstore.store.arrays import Folder
+from kgstore.store.database import Database, Part
+from kgstore.text.tokens import content_words
+
+
+@dataclass(frozen=True)
+class PhraseSettings:
+    least_instances: int = 3  # of a concept that may stand in for the phrase
+    concepts: int = 12
+    nearness: float = 8.0  # a concept weighs its cosine with the phrase, to this power
+    head: float = 0.3  # the least that the head word weighs, beside the nearest concept
+    candidates: int = 300  # of each concept
+    fame: float = 0.6  # the power of an edge's weight
+    least_share: float = 0.01  # of the best instance's weight
+    modifiers: float = 10.0  # log-odds for a cosine of one between an instance and the other words
+
+
+SETTINGS = PhraseSettings()
+
+
+class ConceptVectors(Part):
+    """The mean word vector of each concept that has some instances."""
+
+    @classmethod
+    def derive(cls, db: Database, folder: Folder) -> None:
+        query = f"SELECT concept FROM kg_isa GROUP BY ALL HAVING count(*) >= {SETTINGS.least_instances} ORDER BY ALL"
+        terms, space = [term for (term,) in db.rows(query)], db.part(WordVectors)
+        folder.save_strings("terms", terms)
+        vectors = folder.new_array("vectors", (len(terms), space.dimensions), np.float32)
+        for rows in chunks(np.arange(len(terms))):
+            vectors[rows] = space.texts([terms[row] for row in rows])
+
+    def __init__(self, db: Database, folder: Folder) -> None:
+        self.terms = folder.strings("terms")
+        self.vectors: Floats = folder.array("vectors")
+
+
+def _stand_ins(db: Database, text: str, heads: list[Vertex]) -> dict[Vertex, float]:
+    network, known = db.part(Network), db.part(ConceptVectors)
+    found = dict.fromkeys(heads, SETTINGS.head)
+    if db.part(WordVectors).has_encoder:  # the vectors of a store's own text only tell topics apart
+        cosines = known.vectors @ db.part(WordVectors).texts([text])[0]
+        # `car` is near `car brand`, and another kind of thing.
+        modifiers = set(content_words(text)).difference(*(head.term.split() for head in heads))
+        rows = best(cosines, 4 * SETTINGS.concepts)
+        kinds = db.part(WordVectors).texts([known.terms[row].rpartition(" ")[2] for row in rows])
+        is_kind = (kinds @ db.part(WordVectors).texts([head.term for head in heads]).T).max(axis=1) >= (
+            kinds @ db.part(WordVectors).texts([" ".join(sorted(modifiers))])[0]
+        )
+        rows = rows[is_kind & (cosines[rows] > 0)][: SETTINGS.concepts]
+        for row in rows:
+            vertex = Vertex(known.terms[row], network.find(known.terms[row]))
+            found[vertex] = max(
+                found.get(vertex, 0), float(cosines[row] / cosines[rows[0]]) ** SETTINGS.nearness
+            )
+    return found
+
+
+def described_edges(db: Database, text: str) -> dict[int, float] | None:
+    """An edge of each instance, with its weight. None if the store does not know every word of the phrase."""
+    network, space = db.part(Network), db.part(Crx)
+    heads = [vertex for vertex, _ in concepts_of(db, text)]
+    phrase = KIND_OF.sub("", text.strip())
+    said = content_words(phrase)
+    if not heads or any(db.part(WordVectors).rows.get(word) < 0 for word in said):
+        return None
+    named = {word for head in heads for word in head.term.split()}
+    modifiers = [word for word in said if word not in named and word.removesuffix("s") not in named]
+    direction = space.text(modifiers) if modifiers else None
+    weights: dict[tuple[int, int], float] = defaultdict(float)
+    edge_of: dict[tuple[int, int], int] = {}
+    for concept, fit in (_stand_ins(db, phrase, heads) if modifiers else dict.fromkeys(heads, 1.0)).items():
+        for edge, weight in best_edges(network, *edges_below(db, concept), SETTINGS.candidates):
+            instance = int(network.instance[edge]), int(network.entity[edge])
+            weights[instance] += fit * weight**SETTINGS.fame
+            edge_of.setdefault(instance, edge)
+    found = {}
+    for (number, entity), weight in weights.items():
+        term = network.terms[number]
+        vector = None if direction is None else vector_of(db, space, Vertex(term, number, entity))
+        cosine = 0.0 if vector is None or direction is None else float(vector @ direction)
+        if term not in said:
+            found[edge_of[number, entity]] = weight * float(np.exp(SETTINGS.modifiers * cosine))
+    least = SETTINGS.least_share * max(found.values(), default=0)
+    return {edge: weight for edge, weight in found.items() if weight >= least}
