@@ -23,13 +23,15 @@ def names(results: Iterable[kgstore.Scored]) -> str:
 with kgstore.open() as kg:
     for text, found in zip(NEWS, kg.classify(NEWS, ["sports", "business", "space", "medicine"]), strict=True):
         show(f"classify {text!r}", f"{found.label} ({found.score:.2f})")
-    show("concepts of pear", names(kg.concepts("pear", top=3)))
-    show("instances of bird", names(kg.instances("bird", top=5)))
+    for term in ("pear", "Spotify"):
+        show(f"concepts of {term}", names(kg.concepts(term, top=3)))
+    for concept in ("bird", "car brand"):
+        show(f"instances of {concept}", names(kg.instances(concept, top=5)))
     show("senses of mercury", ", ".join(sense.concept for sense in kg.senses("mercury")))
     things = ["deer", "tuna", "sparrow"]
     kinds = kg.categorize(things, ["mammal", "fish", "bird"])
     show(f"categorize {', '.join(things)}", ", ".join(str(kind.label) for kind in kinds))
-    for query in ("crane nest and eggs", "crane lifts a heavy load"):
+    for query in ("watch harry potter", "read harry potter", "jaguar sedan dealer", "qzx lyrics"):
         segments = kg.understand(query).segments
         show(
             f"understand {query!r}",

@@ -41,4 +41,9 @@ def data_dir() -> Path:
 
 
 def starter_path() -> Path:
+    """Each edition of the starter has a name of its own, so that a new one replaces nothing."""
+    return data_dir() / "starter-2.duckdb"
+
+
+def earlier_starter_path() -> Path:
     return data_dir() / "starter.duckdb"

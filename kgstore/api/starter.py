@@ -1,25 +1,32 @@
-"""The starter store: WordNet and the Wikipedia excerpt that gensim ships, built on first use."""
+"""The starter store: WordNet, a knowledge table of Wikipedia and the distilled vectors, built on first use."""
 
 import sys
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
-from kgstore.errors import KGStoreWarning, ResourceError, StoreError
-from kgstore.paths import cache_dir, starter_path
+from kgstore.errors import KGStoreError, KGStoreWarning, StoreError
+from kgstore.paths import cache_dir, earlier_starter_path, packaged, starter_path
 from kgstore.processes import cores
 
-_EXCERPT = "test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+KNOWLEDGE = packaged("data", "wikipedia.knowledge.parquet.xz")
 
 
-def wikipedia_excerpt() -> Path:
-    spec = find_spec("gensim")
-    excerpt = Path(spec.origin).parent / _EXCERPT if spec and spec.origin else None
-    if excerpt is None or not excerpt.is_file():
-        raise ResourceError(
-            "gensim's Wikipedia excerpt is missing. Run: pip install --force-reinstall gensim"
-        )
-    return excerpt
+def _earlier() -> Path | None:
+    """The first edition of the starter, whose added tables and corrections are copied. It stays as it is."""
+    from kgstore.store import migrate
+    from kgstore.store.additions import check_keepable
+
+    path = earlier_starter_path()
+    if not path.is_file():
+        return None
+    try:
+        migrate.revision(path)
+        check_keepable(path)
+    except KGStoreError as error:
+        warnings.warn(f"Nothing is copied from the earlier starter. {error}", KGStoreWarning, stacklevel=2)
+        return None
+    print(f"The earlier starter stays at {path}. What you added to it is copied.", file=sys.stderr)
+    return path
 
 
 def _build(path: Path) -> None:
@@ -31,7 +38,8 @@ def _build(path: Path) -> None:
     encoder, encoder_folder = choose_encoder(None)
     options = BuildOptions(
         store=path,
-        sources=(wikipedia_excerpt(),),
+        previous=_earlier(),
+        sources=(KNOWLEDGE,),
         wordnet=resources.wordnet(),
         encoder=encoder,
         encoder_folder=encoder_folder,
@@ -40,7 +48,7 @@ def _build(path: Path) -> None:
         work_dir=cache_dir() / "work",
         progress=True,
     )
-    for message in run_build(options, force=False).warnings:
+    for message in run_build(options, force=True).warnings:
         warnings.warn(message, KGStoreWarning, stacklevel=2)
 
 

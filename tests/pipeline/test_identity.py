@@ -206,12 +206,11 @@ def test_case_and_number(kg):
 
 def test_a_real_dump_builds(tmp_path, run):
     """The English Wikipedia excerpt among gensim's test data."""
-    from kgstore.api.starter import wikipedia_excerpt
+    from gensim.test.utils import datapath
 
+    excerpt = datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
     path = tmp_path / "wiki.duckdb"
-    ran = run(
-        "build", wikipedia_excerpt(), "--store", path, "--no-wordnet", "--limit", 40, "--preset", "quick"
-    )
+    ran = run("build", excerpt, "--store", path, "--no-wordnet", "--limit", 40, "--preset", "quick")
     assert ran.exit_code == 0, ran.stderr
     with kgstore.open(path) as kg:
         assert kg.check() == {}

@@ -127,11 +127,11 @@ def test_a_tasks_error_comes_back_as_it_was_raised():
 
 
 def test_two_first_queries_build_one_starter(articles, tmp_path):
-    # The example articles stand in for WordNet and the excerpt, which take minutes.
+    # The example articles stand in for WordNet and the knowledge table, which take minutes.
     script = (
-        "import sys; from kgstore import resources; from kgstore.api import starter\n"
+        "import pathlib, sys; from kgstore import resources; from kgstore.api import starter\n"
         "from kgstore.cli.app import main\n"
-        f"starter.wikipedia_excerpt = lambda: {str(articles)!r}\n"
+        f"starter.KNOWLEDGE = pathlib.Path({str(articles)!r})\n"
         "resources.wordnet, starter.cores = lambda: None, lambda: 1\n"
         "main(['concepts', sys.argv[1]])"
     )

@@ -15,7 +15,7 @@ from kgstore.encoder import locate
 from kgstore.errors import KGStoreWarning, UsageError, check_positive
 from kgstore.io.files import whole_file
 from kgstore.notebook import html_table
-from kgstore.paths import StrPath
+from kgstore.paths import StrPath, earlier_starter_path, starter_path
 from kgstore.processes import map_in_order
 from kgstore.query.classify import checking, deciding, saving
 from kgstore.query.classify.checking import Check, Checked
@@ -63,6 +63,16 @@ def _cleaned(tree: LabelTree) -> LabelTree:
             for label in labels
         ]
     )
+
+
+def _store_of(db: Database, build_id: str) -> Database:
+    """A classifier that was saved with the earlier starter store goes on using that one."""
+    if db.meta.get("build_id") != build_id and db.path == starter_path() and earlier_starter_path().is_file():
+        earlier = Database(earlier_starter_path())
+        if earlier.meta.get("build_id") == build_id:
+            return earlier
+        earlier.close()
+    return db
 
 
 def _some(items: Sequence[str]) -> str:
@@ -375,6 +385,7 @@ class Classifier:
     def load(cls, db: Database, source: StrPath | bytes) -> "Classifier":
         name = "The classifier" if isinstance(source, bytes) else str(source)
         model = saving.loads(source if isinstance(source, bytes) else saving.read(Path(source)), name)
+        db = _store_of(db, model.build_id)
         return cls(db, model.labels, model.options, saving.learned_for(db, model, name))
 
 

@@ -1,0 +1,98 @@
+"""What a new user tries first, on the real starter store."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from test_guides import BLOCK, shell, shows
+
+from kgstore.api.starter import KNOWLEDGE
+from kgstore.paths import packaged
+
+README = Path(__file__).parents[2] / "README.md"
+
+
+@pytest.mark.parametrize(
+    ("query", "concepts"),
+    [
+        ("watch harry potter", {"watch": None, "harry potter": "movie|film"}),
+        ("read harry potter", {"read": None, "harry potter": "novel|book"}),
+        ("rolex watch", {"rolex": "company", "watch": "device|timepiece|clock|instrument"}),
+        ("jaguar sedan dealer", {"jaguar": "manufacturer|company", "sedan": "automobile|car"}),
+        ("python tutorial", {"python": "programming language"}),
+        ("jordan 10 day weather forecast", {"jordan": "country", "10 day": "duration"}),
+        ("cheap flights", {"flights": "travel|trip|journey"}),
+    ],
+)
+def test_the_thesis_examples(starter, query, concepts):
+    found = {segment.text: segment.concept for segment in starter.understand(query).segments}
+    for text, wanted in concepts.items():
+        assert re.fullmatch(wanted, found[text] or "") if wanted else found[text] is None, found
+
+
+@pytest.mark.parametrize(
+    ("query", "concept"),
+    [
+        ("qzx lyrics", "song"),
+        ("flights to qzx", "city"),
+        ("qzx ceo", "company"),
+        ("the qzx", None),
+        ("qzx", None),
+    ],
+)
+def test_an_unknown_name_gets_a_concept_from_its_context(starter, query, concept):
+    (segment,) = (each for each in starter.understand(query).segments if each.text == "qzx")
+    assert (segment.kind, segment.concept, segment.inferred) == ("unknown", concept, concept is not None)
+
+
+def test_first_concepts_and_instances_are_those_that_a_person_gives(starter):
+    assert starter.concepts("Taylor Swift")[0].name == "singer"
+    assert starter.concepts("Wi-Fi")[0].name in ("technology", "standard")
+    assert "man" not in [sense.concept for sense in starter.senses("Queen (chess)")]
+    assert not starter.isa("Banana", "herb") and starter.isa("Banana", "edible fruit")
+    assert "nut" not in [each.name for each in starter.instances("fruit", 3)]
+    assert "subsidiary" not in [each.name for each in starter.instances("company", 10)]
+    brands = starter.instances("car brand")
+    assert (
+        sum(
+            bool(starter.isa(each.key, "company") or starter.isa(each.key, "manufacturer")) for each in brands
+        )
+        >= 6
+    )
+
+
+def test_the_table_is_small_and_credited(starter):
+    assert KNOWLEDGE.stat().st_size <= 5_000_000
+    assert "Wikipedia" in starter.db.value("SELECT licence FROM kg_source WHERE format = 'knowledge'")
+
+
+def python(block):
+    """Runs a block. A comment after a question lists words that its answer must show."""
+
+    def check(answer, comment):
+        assert [part for part in comment.split(", ") if part != "…" and part not in str(answer)] == [], answer
+
+    exec(
+        re.sub(r"(?m)^( *)(kg\..*?)  # (.*)$", lambda m: f"{m[1]}check({m[2]}, {m[3]!r})", block),
+        {"check": check},
+    )
+
+
+def test_every_example_of_the_readme(starter, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(packaged("data", "examples"), tmp_path / "examples"))
+    monkeypatch.setenv("KGSTORE_DATA", str(starter.db.path.parent))
+    blocks = BLOCK.findall(README.read_text(encoding="utf-8"))
+    assert len(blocks) >= 3
+    for language, block in blocks:
+        with monkeypatch.context() as patch:  # each block starts from the starter
+            if language == "python":
+                python(block)
+            elif language == "console":
+                for example in block.replace("\\\n", " ").split("$ ")[1:]:
+                    line, _, shown = example.partition("\n")
+                    capsys.readouterr()
+                    shell(line, None, patch)
+                    assert shows(shown, output := capsys.readouterr().out), output
+            else:  # make's targets install and test the project itself
+                shell(re.sub(r"(?m)^make .*$", "", block), None, patch)
