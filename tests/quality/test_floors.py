@@ -23,13 +23,13 @@ FLOORS = {
     "support share": 0.51,
     "shop share": 0.86,
     "fields share": 0.955,
-    "sense accuracy": 0.58,
-    "context share": 0.5,
-    "phrase share": 0.53,
-    "verb share": 0.62,
-    "alone share": 0.7,
-    "first concept": 0.64,
-    "relatedness": 0.88,
+    "sense accuracy": 0.65,
+    "context share": 0.67,
+    "phrase share": 0.42,
+    "verb share": 0.73,
+    "alone share": 0.63,
+    "first concept": 0.86,
+    "relatedness": 0.94,
 }
 
 

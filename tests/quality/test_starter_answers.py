@@ -50,7 +50,9 @@ def test_first_concepts_and_instances_are_those_that_a_person_gives(starter):
     assert starter.concepts("Taylor Swift")[0].name == "singer"
     assert starter.concepts("Wi-Fi")[0].name in ("technology", "standard")
     assert "man" not in [sense.concept for sense in starter.senses("Queen (chess)")]
-    assert not starter.isa("Banana", "herb") and starter.isa("Banana", "edible fruit")
+    assert starter.db.rows("SELECT external_id FROM kg_entity WHERE key = 'Banana'") == starter.db.rows(
+        "SELECT external_id FROM kg_entity e JOIN kg_entity_key k ON id = entity_id WHERE k.key = 'banana.n.02'"
+    )  # the fruit, and not the plant
     assert "nut" not in [each.name for each in starter.instances("fruit", 3)]
     assert "subsidiary" not in [each.name for each in starter.instances("company", 10)]
     brands = starter.instances("car brand")
