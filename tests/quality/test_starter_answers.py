@@ -73,7 +73,9 @@ def python(block):
     """Runs a block. A comment after a question lists words that its answer must show."""
 
     def check(answer, comment):
-        assert [part for part in comment.split(", ") if part != "…" and part not in str(answer)] == [], answer
+        assert [part for part in comment.split(", ") if part != "…" and part not in repr(answer)] == [], (
+            answer
+        )
 
     exec(
         re.sub(r"(?m)^( *)(kg\..*?)  # (.*)$", lambda m: f"{m[1]}check({m[2]}, {m[3]!r})", block),
