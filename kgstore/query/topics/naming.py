@@ -1,7 +1,7 @@
 """A name and a description for each group of texts, from its phrases and the concept that they share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kgstore.linalg import Floats, unit
@@ -12,10 +12,12 @@ from kgstore.store.database import Database
 from kgstore.text.number import singulars
 from kgstore.text.tokens import content_stems, normalize
 
-_RANKED, _WORDS, _IN_A_NAME = 24, 12, 3  # phrases
-_MINOR = 0.25  # of the best phrase's score: one under it is no part of the name
+_RANKED, _WORDS, _IN_A_NAME = 40, 15, 3  # phrases
+_LEAST_FIT = 0.1  # as a cosine with its group: what a phrase gets that the vectors do not know
+_MINOR = 0.1  # of the best phrase's score: one under it is no part of the name
 _FEWEST_INSTANCES = 3  # among a group's phrases, for their concept to name it
-_CONCEPT_FIT = 0.35  # the least cosine of concept and group, which rules out the vague ones and other senses
+_CONCEPT_SHARE = 0.13  # of the scores of a group's phrases, which those instances must have
+_CONCEPT_FIT = 0.45  # the least cosine of concept and group, which rules out the vague ones and other senses
 _OPENING = 40  # characters of a text, which name a group that has no phrase
 
 _CONCEPTS = """SELECT instance, concept FROM kg_isa
@@ -34,40 +36,47 @@ def _forms(phrase: TellingPhrase) -> set[str]:
 
 
 def _shared_concepts(db: Database, ranked: Sequence[Sequence[TellingPhrase]]) -> list[dict[str, float]]:
-    """For each group, the concepts that several of its phrases are instances of, with those phrases' scores."""
+    """For each group, the concepts that enough of its phrases are instances of, with their share of the scores."""
     forms = {phrase.text: _forms(phrase) for phrases in ranked for phrase in phrases}
     edges = db.columns(_CONCEPTS, {"terms": sorted(set().union(*forms.values()))})
     above = defaultdict(set)
     for instance, concept in zip(edges["instance"], edges["concept"], strict=True):
-        above[instance].add(concept)
+        if concept not in instance:  # that olive oil is an oil adds nothing
+            above[instance].add(concept)
     shared = []
     for phrases in ranked:
-        scores = defaultdict(list)
+        shares, total = defaultdict(list), sum(phrase.score for phrase in phrases)
         for phrase in phrases:
-            for concept in set().union(*(above[form] for form in forms[phrase.text])):
-                if not content_stems(concept) & phrase.stems:  # that olive oil is an oil adds nothing
-                    scores[concept].append(phrase.score)
-        shared.append({name: sum(each) for name, each in scores.items() if len(each) >= _FEWEST_INSTANCES})
+            for concept in sorted(set().union(*(above[form] for form in forms[phrase.text]))):
+                shares[concept].append(phrase.score / total)
+        shared.append(
+            {
+                concept: sum(each)
+                for concept, each in shares.items()
+                if len(each) >= _FEWEST_INSTANCES and sum(each) >= _CONCEPT_SHARE
+            }
+        )
     return shared
 
 
-def _concepts(db: Database, ranked: Sequence[Sequence[TellingPhrase]], centres: Floats) -> list[str]:
-    """The concept of each group, or an empty string."""
+def _central(
+    db: Database, ranked: Sequence[Sequence[TellingPhrase]], centres: Floats
+) -> Iterator[tuple[list[TellingPhrase], str]]:
+    """Each group's phrases, with those far from its meaning moved down, and its concept or an empty string."""
     shared = _shared_concepts(db, ranked)
-    names = sorted(set().union(*shared))
-    if not names:
-        return [""] * len(ranked)
-    usual = centres.mean(axis=0) * (len(centres) > 1)
-    cosines = unit(centres - usual) @ read_batch(db, names).vectors.T
-    found = []
-    for scores, row in zip(shared, cosines.tolist(), strict=True):
+    texts = sorted({phrase.text for phrases in ranked for phrase in phrases}.union(*shared))
+    vectors = dict(zip(texts, read_batch(db, texts).vectors, strict=True))
+    directions = unit(centres - centres.mean(axis=0) * (len(centres) > 1))
+    for phrases, concepts, direction in zip(ranked, shared, directions, strict=True):
         fits = {
-            name: fit * scores[name]
-            for name, fit in zip(names, row, strict=True)
-            if name in scores and fit >= _CONCEPT_FIT
+            text: float(vectors[text] @ direction) for text in (*concepts, *(each.text for each in phrases))
         }
-        found.append(max(fits, key=fits.__getitem__, default=""))
-    return found
+        rescored = [each._replace(score=each.score * max(fits[each.text], _LEAST_FIT)) for each in phrases]
+        fitting = {name: fits[name] * share for name, share in concepts.items() if fits[name] >= _CONCEPT_FIT}
+        yield (
+            sorted(rescored, key=lambda each: -each.score),
+            max(fitting, key=fitting.__getitem__, default=""),
+        )
 
 
 def _heading(phrases: Sequence[TellingPhrase], concept: str) -> str:
@@ -101,7 +110,7 @@ def name_groups(
     """
     ranked = ranked_phrases([*groups, others], _RANKED)[:-1]
     used, namings = set(map(text_key, taken)), []
-    for texts, phrases, concept in zip(groups, ranked, _concepts(db, ranked, centres), strict=True):
+    for texts, (phrases, concept) in zip(groups, _central(db, ranked, centres), strict=True):
         words = tuple(phrase.text for phrase in varied(phrases, _WORDS))
         name = heading = _heading(phrases, concept) or " ".join(texts[0].split())[:_OPENING].strip()
         number = 1

@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -63,13 +65,13 @@ class _Stream:
             keys = np.unique(keys * len(self.stems) + stem[starts + last], return_inverse=True)[1]
             yield starts[is_content[starts + last]], keys[is_content[starts + last]]
 
-    def phrase(self, starts: Ints, length: int, score: float) -> TellingPhrase:
+    def phrase(self, score: float, length: int, starts: Ints) -> TellingPhrase:
         forms = Counter(map(tuple, self.pieces[starts[:, None] + np.arange(length)].tolist()))
         written = {" ".join(self.spellings[piece] for piece in form): n for form, n in forms.items()}
         # Capitals may only open a sentence or shout, so a form in lower case needs fewer votes.
         text = max(sorted(written), key=lambda form: written[form] * (4 if form.islower() else 1))
-        content = (self.stems[piece] for piece in next(iter(forms)) if self.is_content[piece])
-        return TellingPhrase(text, frozenset(content), score)
+        content = "-".join(self.stems[piece] for piece in next(iter(forms)) if self.is_content[piece])
+        return TellingPhrase(text, frozenset(content.split("-")), score)
 
 
 def _distinctness(
@@ -90,7 +92,7 @@ def ranked_phrases(groups: Sequence[Sequence[str]], top: int) -> list[list[Telli
         return [[] for _ in groups]
     stream = _Stream([text for group in distinct for text in group])
     group_of = np.repeat(np.arange(len(groups)), sizes)
-    found: list[list[TellingPhrase]] = [[] for _ in groups]
+    found: list[list[tuple[float, int, Ints]]] = [[] for _ in groups]
     for length, (starts, keys) in enumerate(stream.phrases(), 1):
         width = int(keys.max(initial=0)) + 1
         texts, held = np.divmod(np.unique(stream.texts[starts] * width + keys), width)
@@ -108,8 +110,10 @@ def ranked_phrases(groups: Sequence[Sequence[str]], top: int) -> list[list[Telli
                 if scores[place] > 0:
                     cell = group * width + int(own[place])
                     places = starts[slice(*np.searchsorted(cells, [cell, cell + 1]))]
-                    found[group].append(stream.phrase(places, length, float(scores[place])))
-    return [sorted(phrases, key=lambda phrase: (-phrase.score, phrase.text)) for phrases in found]
+                    found[group].append((float(scores[place]), length, places))
+    return [
+        [stream.phrase(*each) for each in nlargest(top, phrases, key=itemgetter(0, 1))] for phrases in found
+    ]
 
 
 def varied(phrases: Sequence[TellingPhrase], top: int) -> list[TellingPhrase]:
@@ -125,4 +129,4 @@ def varied(phrases: Sequence[TellingPhrase], top: int) -> list[TellingPhrase]:
 
 def distinctive_phrases(groups: Sequence[Sequence[str]], top: int) -> list[list[str]]:
     """For each group of texts, up to `top` phrases of one to three words, as people wrote them, best first."""
-    return [[phrase.text for phrase in varied(found, top)] for found in ranked_phrases(groups, 2 * top)]
+    return [[phrase.text for phrase in varied(found, top)] for found in ranked_phrases(groups, 5 * top)]
