@@ -99,7 +99,9 @@ class _TopicModel:
         groups, typicality = self._grouping
         order = np.argsort(-typicality, kind="stable")
         members = [order[groups[order] == group].tolist() for group in range(self.count)]
-        centres = group_sums(self._features.vectors, groups) / np.bincount(groups)[:, None].astype(np.float32)
+        centres = np.asarray(
+            group_sums(self._features.vectors, groups) / np.bincount(groups)[:, None], np.float32
+        )
         messages = [[self._messages[row] for row in rows] for rows in members]
         namings = name_groups(self._db, messages, centres, self.messages(others), taken)
         return [
