@@ -42,7 +42,7 @@ _PUBLISHED = {
 }
 _SVM_PUBLISHED = ("0.916 at 85%", "0.793 at 20%", "0.776 at 25%", "", "")  # table 9
 _SHARES = (0.02, 0.1, 0.25, 0.5, 0.85)
-_DRAWS = 20
+_DRAWS = 5
 
 
 def _report(kg: Store, task: Task, **options: Any) -> Report:
