@@ -8,7 +8,7 @@ import pytest
 
 import kgstore
 from kgstore.fingerprint import code_digest
-from kgstore.paths import cache_dir
+from kgstore.paths import cache_dir, starter_path
 
 # Read on import, before the tests get a cache folder of their own.
 KEPT = cache_dir() / "tests"
@@ -26,5 +26,5 @@ def starter(private_folders):
     subprocess.run(
         [sys.executable, "-c", "import kgstore; kgstore.open()"], env=os.environ | settings, check=True
     )
-    with kgstore.open(folder / "starter.duckdb") as kg:
+    with kgstore.open(folder / starter_path().name) as kg:
         yield kg

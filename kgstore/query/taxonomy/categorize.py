@@ -13,6 +13,7 @@ from kgstore.query import rocchio
 from kgstore.query.embeddings import Space, space_of
 from kgstore.query.labels import Labels, LabelTree
 from kgstore.query.lexicon import Lexicon
+from kgstore.query.resolve import resolve
 from kgstore.query.taxonomy.grading import Grader
 from kgstore.query.taxonomy.phrases import KIND_OF, by_head, concepts_of
 from kgstore.query.taxonomy.prototypes import vector_of
@@ -115,7 +116,10 @@ def categorize(
     share = SETTINGS.path_weight if method != "rocchio" else 0.0
     if method != "rocchio" and model == "crx" and (distilled := db.part(WordVectors)).model == "encoder":
         named = distilled.phrases([", ".join(about) for about in described.values()])
-        items, labels = _joined(items, distilled.texts(texts)), _joined(labels, named)
+        items, labels = (
+            _joined(items, distilled.texts([" ".join(resolve(db, text).words) for text in texts])),
+            _joined(labels, named),
+        )
     scores = (1 - share) * _cosines(items, labels, bootstrap) + share * paths
     answered = np.asarray((items.any(axis=1) & labels.any()) | paths.any(axis=1))
     names, winners = list(described), np.where(usable, scores, -np.inf).argmax(axis=1)
