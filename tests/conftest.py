@@ -124,6 +124,5 @@ def write(tmp_path):
 
 
 def pytest_collection_modifyitems(items):
-    """The starter takes minutes to build. One worker starts on it at once, and the others need it last."""
-    places = {"test_floors.py": -1, "test_starter_answers.py": 1}
-    items.sort(key=lambda item: places.get(item.path.name, 0))
+    """The starter takes minutes to build. One worker starts on it at once, while the others do the rest."""
+    items.sort(key=lambda item: item.path.name != "test_floors.py")

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import kgstore
+from kgstore.encoder import DEFAULT_ENCODER
 from kgstore.pipeline.executors import PoolExecutor
 from kgstore.pipeline.plan import STAGES
 
@@ -64,7 +65,8 @@ def wait_for(condition):
     pytest.fail("gave up waiting")
 
 
-def test_a_kill_in_every_stage_loses_nothing(articles, store_path, tmp_path, contents):
+def test_a_kill_in_every_stage_loses_nothing(articles, store_path, tmp_path, contents, monkeypatch):
+    monkeypatch.setenv("KGSTORE_ENCODER", DEFAULT_ENCODER)  # so that its stages run too
     store = shutil.copy(store_path, tmp_path / "wiki.duckdb")
     names = [stage.name for stage in STAGES]
     subprocess.run(

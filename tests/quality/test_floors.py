@@ -18,11 +18,11 @@ from kgstore.text.tokens import normalize, words
 
 # Each is a little under what the starter gets. Raise it when the figure rises.
 FLOORS = {
-    "classification accuracy": 0.79,
-    "news share": 0.775,
-    "support share": 0.51,
-    "shop share": 0.86,
-    "fields share": 0.955,
+    "classification accuracy": 0.91,
+    "news share": 0.86,
+    "support share": 0.79,
+    "shop share": 0.89,
+    "fields share": 0.975,
     "sense accuracy": 0.65,
     "context share": 0.67,
     "phrase share": 0.42,
