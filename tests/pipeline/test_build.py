@@ -117,7 +117,7 @@ def test_a_store_is_replaced_only_with_force_and_another_database_never(articles
 
 
 def test_a_store_names_its_sources_without_the_builders_folders(kg):
-    assert [source["name"] for source in kg.info().sources] == ["articles.xml"]
+    assert [source["name"] for source in kg.info().sources] == [DEFAULT_ENCODER, "articles.xml"]
 
 
 def test_a_second_build_of_one_store_is_turned_away(articles, old):
