@@ -16,9 +16,8 @@ import numpy as np
 import kgstore
 from benchmarks.conditional_logit import fit_choices
 from benchmarks.shop_sets import instacart, queryner, with_typo
-from kgstore.linalg import Floats
+from kgstore.linalg import Floats, softmax
 from kgstore.paths import packaged
-from kgstore.query.shop.regression import softmax
 from kgstore.query.shop.spelling import Speller, SpellingFeatures
 from kgstore.query.shop.vocabulary import KnownWords, save_vocabulary
 from kgstore.query.word_vectors import WordVectors

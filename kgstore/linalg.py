@@ -43,10 +43,10 @@ def best(scores: Floats, top: int) -> Ints:
 
 
 def softmax(scores: NDArray[Any]) -> NDArray[Any]:
-    """The share of each column in each row. A row that is all minus infinity gives zeros."""
-    top = scores.max(axis=1, keepdims=True)
+    """The shares within one vector, or each row. A row that is all minus infinity gives zeros."""
+    top = scores.max(axis=-1, keepdims=True)
     odds = np.exp(scores - np.where(np.isfinite(top), top, 0))
-    return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1))
+    return np.asarray(odds / np.maximum(odds.sum(axis=-1, keepdims=True), 1))
 
 
 def sigmoid(odds: Any) -> NDArray[np.float64]:

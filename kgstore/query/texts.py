@@ -29,14 +29,6 @@ def _text(item: Any) -> str:
     return str(item)
 
 
-def one_text(text: object) -> str:
-    if not isinstance(text, str):
-        raise UsageError(
-            f"The text must be one string, not a {type(text).__name__}. Make one call for each text."
-        )
-    return text
-
-
 def strings(texts: Texts) -> Iterator[str]:
     """A string for each item, empty for a missing one. A data frame gives one for each row."""
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):

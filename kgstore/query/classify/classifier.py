@@ -25,7 +25,7 @@ from kgstore.query.classify.layers import Features
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.paper import PaperScorer
 from kgstore.query.classify.review import ROWS, Review, Reviewer
-from kgstore.query.classify.scorer import Doubles, Explanation, Learned, Scorer
+from kgstore.query.classify.scorer import Doubles, Explanation, Learned, Scorer, without
 from kgstore.query.knowledge import read_batch
 from kgstore.query.labels import Labels, LabelTree
 from kgstore.query.texts import ENCODED_TEXTS, Texts, batches, sample, strings
@@ -196,7 +196,7 @@ class Classifier:
             self._db,
             self._tree.with_examples(texts, labels, self.is_multi_label),
             self._options,
-            self._kept(),
+            without(self._learned, "trained", RECALIBRATION),
         )
 
     def learn_from_file(self, path: StrPath, label_column: str | None = None) -> "Classifier":
@@ -205,12 +205,6 @@ class Classifier:
         return self.learn(
             [row.text for row in rows for _ in row.labels], [name for row in rows for name in row.labels]
         )
-
-    def _kept(self) -> Learned:
-        """What stays true when the labels get more examples."""
-        return {
-            name: array for name, array in self._learned.items() if not name.startswith(("trained.", "recal"))
-        }
 
     def _batches(self, texts: Iterable[str], limits: tuple[int, int]) -> Iterator[list[str]]:
         """Smaller for many labels, since each word of a batch gets a weight for each."""
@@ -269,10 +263,7 @@ class Classifier:
                 for label in labels
             )
             other = copy.copy(self)
-            other._compile(
-                tree,
-                {name: array for name, array in self._learned.items() if not name.startswith("trained.")},
-            )
+            other._compile(tree, without(self._learned, "trained"))
             places = [place for place, key in enumerate(keys) if key in fold]
             for place, answer in zip(
                 places, other.predict([rows[place].text for place in places]), strict=True
@@ -298,7 +289,7 @@ class Classifier:
         if self.is_multi_label or self._options.method != "default":
             return self
         plain, changed = self.with_threshold(None), copy.copy(self)
-        plain._learned = {name: array for name, array in self._learned.items() if name != RECALIBRATION}
+        plain._learned = without(self._learned, RECALIBRATION)
         changed._learned = {
             **self._learned,
             RECALIBRATION: checking.recalibration(plain._held_out(rows), rows),

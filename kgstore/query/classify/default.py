@@ -14,7 +14,7 @@ from kgstore.query.classify.calibration import Verdict
 from kgstore.query.classify.evidence import LabelModel
 from kgstore.query.classify.layers import Features, Layer, imitate
 from kgstore.query.classify.options import Options
-from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest
+from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest, without
 from kgstore.query.classify.second_opinion import SecondOpinion
 from kgstore.query.classify.self_training import Sample
 from kgstore.query.classify.training import train
@@ -34,10 +34,6 @@ _EXPLAINING_ENTITIES = 1_000  # of a label's bag
 
 def _layers(learned: Learned) -> list[Layer]:
     return [layer for name in LAYERS if (layer := Layer.named(name, learned))]
-
-
-def _only(learned: Learned, *names: str) -> dict[str, NDArray[Any]]:
-    return {key: array for key, array in learned.items() if key.partition(".")[0] in names}
 
 
 class DefaultScorer:
@@ -131,7 +127,7 @@ class DefaultScorer:
 
     def learn_from_examples(self, learned: Learned) -> Learned:
         """`learned`, with the layer that the labels' examples give on top of its others."""
-        below, texts = _only(learned, *LAYERS[:-1]), list(self._examples.values())
+        below, texts = without(learned, "trained", RECALIBRATION), list(self._examples.values())
         if not texts or len(self.unknown) < 2:
             return below
         right = np.zeros((len(texts), len(self.unknown)), bool)

@@ -15,6 +15,11 @@ Explanation = tuple[tuple[Scored, ...], tuple[Scored, ...]]  # words, entities
 _EXPLAINED = 5  # words, and entities, for each text
 
 
+def without(learned: Learned, *names: str) -> dict[str, NDArray[Any]]:
+    """All but the arrays of these names, and those of the layers of these names."""
+    return {key: array for key, array in learned.items() if key.partition(".")[0] not in names}
+
+
 def strongest(contributions: NDArray[Any]) -> list[tuple[int, float]]:
     """The positions of the greatest positive contributions, each with its share of all the positive ones."""
     positive = np.flatnonzero(contributions > 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.linalg import Floats, Ints
+from kgstore.linalg import Floats, Ints, softmax
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,6 @@ class Regression(NamedTuple):
     sparse: csr_array  # features by classes
     dense: Floats  # dimensions by classes
     bias: Floats
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 def _step(weights: Floats, squares: Floats, gradient: Floats, rate: float) -> None:

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from kgstore.linalg import unit
+from kgstore.linalg import softmax, unit
 from kgstore.paths import packaged
 from kgstore.query.shop.products import root
-from kgstore.query.shop.regression import softmax
 from kgstore.query.shop.vocabulary import KnownWords, Standing
 from kgstore.query.word_vectors import WordVectors
 from kgstore.text.tokens import FUNCTION_WORDS, Token, stems
