@@ -16,6 +16,7 @@ from kgstore.pipeline import (
     terms,
 )
 from kgstore.pipeline.cooccur import stage as cooccur
+from kgstore.pipeline.documents import stage as documents
 from kgstore.pipeline.embed import stage as embed
 from kgstore.pipeline.identify import stage as identify
 from kgstore.pipeline.isa import stage as isa
@@ -33,4 +34,5 @@ STAGES = (
         module.STAGE
         for module in (distil, isa, priors, senses, terms, roles, queries, ngrams, cooccur, generalise)
     ),
+    documents.STAGE,
 )

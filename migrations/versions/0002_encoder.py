@@ -31,3 +31,28 @@ def upgrade() -> None:
         ),
         comment="Embeddings of the pieces of words, for words that the store lacks.",
     )
+    op.create_table(
+        "kg_text",
+        sa.Column(
+            "number",
+            sa.Integer(),
+            nullable=False,
+            comment="A dense number from 0. It may change in a later build; the id does not.",
+        ),
+        sa.Column(
+            "id", sa.String(), nullable=False, comment="The user's own id, or else one made from the content."
+        ),
+        sa.Column("title", sa.String(), nullable=True, comment="Its title or subject."),
+        sa.Column("text", sa.String(), nullable=False, comment="Its body after cleaning, without the title."),
+        sa.Column(
+            "source", sa.String(), nullable=False, comment="The name of the file or folder that it came from."
+        ),
+        sa.Column(
+            "entity_id",
+            sa.Integer(),
+            nullable=False,
+            comment="The entity that stands for it. Documents of the same content share one.",
+        ),
+        sa.Column("digest", sa.BigInteger(), nullable=False, comment="Its content, as in kg_document."),
+        comment="The user's own documents. Articles and records are not among them.",
+    )

@@ -1,0 +1,1 @@
+"""The user's documents under their own ids, and what each mentions."""
