@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from kgstore.query.classify.counts import Count as Count, Counts as Counts
     from kgstore.query.classify.review import Review as Review, ReviewRow as ReviewRow
     from kgstore.query.diff import Change as Change
+    from kgstore.query.documents.mentions import Mention as Mention
     from kgstore.query.info import StoreInfo as StoreInfo
     from kgstore.query.labels import Label as Label
     from kgstore.query.sentences.coref import Coreference as Coreference
@@ -54,6 +55,7 @@ _HOMES = {
     "query.classify.review": ("Review", "ReviewRow"),
     "query.labels": ("Label",),
     "query.diff": ("Change",),
+    "query.documents.mentions": ("Mention",),
     "query.info": ("StoreInfo",),
     "query.taxonomy.concepts": ("Concept",),
     "query.taxonomy.evidence": ("Evidence",),

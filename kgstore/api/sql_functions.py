@@ -15,6 +15,7 @@ import pyarrow as pa
 from kgstore.errors import KGStoreWarning, LimitError, NoEvidenceError, UnknownTermError, UsageError
 from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
+from kgstore.query.documents.mentions import mentions
 from kgstore.query.labels import Label, Labels
 from kgstore.query.messages import about_message
 from kgstore.query.relatedness import relatedness
@@ -26,6 +27,14 @@ _SEGMENTS = pa.list_(
     pa.struct(
         [("text", pa.string()), ("start", pa.int32()), ("end", pa.int32())]
         + [(name, pa.string()) for name in _SEGMENT_TEXTS]
+    )
+)
+_MENTIONS = pa.list_(
+    pa.struct(
+        [
+            *(("text", pa.string()), ("start", pa.int32()), ("end", pa.int32())),
+            *(("entity", pa.string()), ("concept", pa.string()), ("score", pa.float64())),
+        ]
     )
 )
 _PREDICTION = pa.struct(
@@ -43,6 +52,7 @@ _MACROS = """
     CREATE OR REPLACE TEMP MACRO kg_prediction(text, labels) AS {predict}(text::VARCHAR, to_json(labels)::VARCHAR);
     CREATE OR REPLACE TEMP MACRO kg_classify(text, labels) AS {classify}(text::VARCHAR, to_json(labels)::VARCHAR);
     CREATE OR REPLACE TEMP MACRO kg_understand(text, mend := false) AS {understand}(text::VARCHAR, mend);
+    CREATE OR REPLACE TEMP MACRO kg_mentions(text, names := false) AS {mentions}(text::VARCHAR, names);
     CREATE OR REPLACE TEMP MACRO kg_relatedness(a, b, method := 'default') AS
         {relatedness}(a::VARCHAR, b::VARCHAR, method);
 """
@@ -152,6 +162,14 @@ class Functions:
     def understand(self, texts: pa.Array, mend: pa.Array) -> pa.Array:
         return _each_distinct(self._segments, _SEGMENTS, texts, mend)
 
+    def _mentions(self, text: str, names: bool) -> list[tuple[Any, ...]]:
+        return [
+            (m.text, m.start, m.end, m.entity, m.concept, m.score) for m in mentions(self._db, text, names)
+        ]
+
+    def mentions(self, texts: pa.Array, names: pa.Array) -> pa.Array:
+        return _each_distinct(self._mentions, _MENTIONS, texts, names)
+
     def _related(self, a: str, b: str, method: Any) -> float | None:
         try:
             return relatedness(self._db, a, b, method)
@@ -174,6 +192,10 @@ class Functions:
                 "STRUCT(label VARCHAR, score DOUBLE, labels VARCHAR[], scores MAP(VARCHAR, DOUBLE))",
             ),
             "understand": (["VARCHAR", "BOOLEAN"], f'STRUCT(text VARCHAR, start INT, "end" INT, {texts})[]'),
+            "mentions": (
+                ["VARCHAR", "BOOLEAN"],
+                'STRUCT(text VARCHAR, start INT, "end" INT, entity VARCHAR, concept VARCHAR, score DOUBLE)[]',
+            ),
             "relatedness": (["VARCHAR"] * 3, "DOUBLE"),
         }
         # A function's name is shared by all connections to a database, and cannot be given twice.

@@ -33,6 +33,7 @@ from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
 from kgstore.query.conceptualize import conceptualize
 from kgstore.query.diff import Change, diff
+from kgstore.query.documents.mentions import Mention, mentions
 from kgstore.query.embed import embed
 from kgstore.query.esa import DENSE_BAG_SIZE
 from kgstore.query.info import StoreInfo, info
@@ -400,6 +401,10 @@ class Store:
         read = partial(self._interpreter.disambiguate, term=term, method=method, explain=explain)
         return about_message(text, clean, read)
 
+    def mentions(self, text: str, names: bool = False, *, clean: bool = True) -> list[Mention]:
+        """The entities and terms that are worth a link in a text of any length. `names` keeps proper names only."""
+        return mentions(self.db, text, names, clean)
+
     def coref(
         self,
         text: str,
@@ -508,7 +513,7 @@ class Store:
         return query_frame(self.db, self._sql_functions, query, parameters, tables or {}, frame)
 
     def register(self, connection: Any, classifiers: Mapping[str, Classifier] | None = None) -> None:
-        """Add `kg_classify`, `kg_prediction`, `kg_understand` and `kg_relatedness` to a DuckDB connection.
+        """Give a DuckDB connection `kg_classify`, `kg_prediction`, `kg_understand`, `kg_mentions`, `kg_relatedness`.
 
         It may be a SQLAlchemy connection to DuckDB. There, a rollback of an open transaction removes them.
 

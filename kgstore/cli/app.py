@@ -22,6 +22,7 @@ _AREAS = {
     "topics": "Label texts",
     "taxonomy": "What things are",
     "understand": "Read short texts",
+    "mentions": "Read documents",
     "semantics": "Relatedness and vectors",
     "sql": "SQL, exports and pages",
     "export": "SQL, exports and pages",

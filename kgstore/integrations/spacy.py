@@ -6,18 +6,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 
 if TYPE_CHECKING:
+    from kgstore import Mention, Segment
     from kgstore.query.classify.classifier import Classifier
 
 _SAVED = "classifier"
 
 
-class Annotator:
-    """Puts a span on each known term, and the labels' scores on `doc.cats`.
+def _span(doc: Doc, found: "Segment | Mention", sense: str | None = None) -> Span | None:
+    return doc.char_span(
+        found.start,
+        found.end,
+        label=found.concept or "",
+        kb_id=found.entity or "",
+        span_id=sense or "",
+        alignment_mode="expand",  # spaCy's tokens are not always ours
+    )
 
-    A span's `label_` is its concept, `kb_id_` its entity's key and `id_` its sense's key.
+
+class Annotator:
+    """Puts a span on each known term, another on each mention, and the labels' scores on `doc.cats`.
+
+    A span's `label_` is its concept and `kb_id_` its entity's key. A term's `id_` is its sense's key.
     """
 
     def __init__(
@@ -26,6 +38,7 @@ class Annotator:
         labels: list[str] | dict[str, str] | None,
         classifier: str | None,
         spans_key: str | None,
+        names: bool = False,
     ) -> None:
         from kgstore.errors import UsageError
         from kgstore.integrations.handle import Handle
@@ -33,6 +46,7 @@ class Annotator:
         if labels is not None and classifier is not None:
             raise UsageError("A saved classifier has its own labels. Give labels or classifier, not both.")
         self._handle, self._labels, self._file, self._spans_key = Handle(store), labels, classifier, spans_key
+        self._names = names
 
     def _classifier(self) -> "Classifier | None":
         """Made on first use, because a loaded pipeline brings its own after the component has been made."""
@@ -44,21 +58,20 @@ class Annotator:
 
     def _spans(self, doc: Doc) -> Iterator[Span]:
         for found in self._handle.kg.disambiguate(doc.text):
-            span = doc.char_span(
-                found.start,
-                found.end,
-                label=found.concept or "",
-                kb_id=found.entity or "",
-                span_id=found.sense or "",
-                alignment_mode="expand",  # spaCy's tokens are not always ours
-            )
-            if span is not None:
+            if (span := _span(doc, found, found.sense)) is not None:
                 yield span
+
+    def _mentions(self, doc: Doc) -> SpanGroup:
+        """The scores are where spaCy's own span categorizer puts them."""
+        found = ((_span(doc, each), each.score) for each in self._handle.kg.mentions(doc.text, self._names))
+        scored = [(span, score) for span, score in found if span is not None]
+        return SpanGroup(doc, spans=[span for span, _ in scored], attrs={"scores": [s for _, s in scored]})
 
     def _annotate(self, docs: Sequence[Doc]) -> Sequence[Doc]:
         if self._spans_key:
             for doc in docs:
                 doc.spans[self._spans_key] = list(self._spans(doc))
+                doc.spans[f"{self._spans_key}_mentions"] = self._mentions(doc)
         if classifier := self._classifier():
             for doc, found in zip(docs, classifier.predict([doc.text for doc in docs]), strict=True):
                 doc.cats.update(found.scores)
@@ -95,7 +108,13 @@ class Annotator:
 
 @Language.factory(
     "kgstore",
-    default_config={"store": None, "labels": None, "classifier": None, "spans_key": "kgstore"},
+    default_config={
+        "store": None,
+        "labels": None,
+        "classifier": None,
+        "spans_key": "kgstore",
+        "names": False,
+    },
     assigns=["doc.spans", "doc.cats"],
 )
 def make_component(
@@ -105,5 +124,6 @@ def make_component(
     labels: list[str] | dict[str, str] | None,
     classifier: str | None,
     spans_key: str | None,
+    names: bool = False,
 ) -> Annotator:
-    return Annotator(store, labels, classifier, spans_key)
+    return Annotator(store, labels, classifier, spans_key, names)

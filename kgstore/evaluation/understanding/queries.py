@@ -89,6 +89,25 @@ def set_f1(gold: set[str], found: set[str]) -> float:
     return 2 * len(gold & found) / (len(gold) + len(found)) if gold or found else 1.0
 
 
+class Titles:
+    """The Wikipedia titles that a store knows."""
+
+    def __init__(self, kg: Store) -> None:
+        self._keys: dict[str, str] = dict(
+            kg.db.rows(
+                """SELECT k.key, e.key FROM kg_entity_key k JOIN kg_entity e ON e.id = entity_id
+                   WHERE kind IN ('article', 'target')"""
+            )
+        )
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
+
+    def resolved(self, title: str) -> str:
+        """The key of the title's entity, if the store has one."""
+        return self._keys.get(title_key(title), title_key(title))
+
+
 def linking(
     kg: Store,
     path: StrPath,
@@ -96,16 +115,8 @@ def linking(
     split: str | None = None,
 ) -> Iterator[Result]:
     """The mean F1 of each query's set of Wikipedia titles. Rows with a rank above 0 are not gold."""
-    titles = dict(
-        kg.db.rows(
-            """SELECT k.key, e.key FROM kg_entity_key k JOIN kg_entity e ON e.id = entity_id
-               WHERE kind IN ('article', 'target')"""
-        )
-    )
-
-    def resolved(title: str) -> str:
-        return str(titles.get(title_key(title), title_key(title)))
-
+    titles = Titles(kg)
+    resolved = titles.resolved
     gold: dict[str, set[str]] = {}
     for row in read_answers(path, "query", "entity", optional=("rank", "split")):
         query, entity, rank, part = row.cells.values()

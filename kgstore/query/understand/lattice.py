@@ -73,7 +73,7 @@ class Lattice(NamedTuple):
     cases: list[int] | None  # for each span: 1 if its case marks a name, -1 if it marks none, else 0
 
 
-def _breaks(text: str, tokens: Sequence[Token]) -> list[int]:
+def breaks_of(text: str, tokens: Sequence[Token]) -> list[int]:
     if _ONLY_WORDS.fullmatch(text, tokens[0].start, tokens[-1].end):
         return []
     places = range(len(tokens) - 1)
@@ -145,7 +145,7 @@ def lattice_of(
         inside = {n for span in wanted for n in range(span.start, span.end)}
         others = [span for span in hints.settled if inside.isdisjoint(range(span.start, span.end))]
         hints = hints._replace(settled=[*others, *wanted])
-    spans = segmentation.spans(inventory, words, known, _breaks(text, tokens), hints)
+    spans = segmentation.spans(inventory, words, known, breaks_of(text, tokens), hints)
     extents: list[Extent] = []
     candidates: list[int] = []
     owners: list[int] = []
@@ -181,7 +181,7 @@ def windows(inventory: Inventory, text: str, tokens: Sequence[Token]) -> Iterato
         crossing += [
             (n, n + 2) for n, token in enumerate(piece) if token.word[0].isdigit() or token.word == "size"
         ]
-        breaks = set(_breaks(text, piece))
+        breaks = set(breaks_of(text, piece))
         cut = max(
             range(size // 2, size + 1),
             key=lambda at: (not any(first < at < end for first, end in crossing), at - 1 in breaks, at),

@@ -173,7 +173,9 @@ def joinable_words(function: Sequence[bool], breaks: Sequence[int]) -> list[bool
     return joinable
 
 
-def _joints(inventory: Inventory, known: Sequence[dict[int, Form]], joinable: Sequence[bool]) -> list[float]:
+def joints_of(
+    inventory: Inventory, known: Sequence[dict[int, Form]], joinable: Sequence[bool]
+) -> list[float]:
     features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known], 0)
     sides = features.dot(_SIDES).tolist()
     joints: list[float] = (features[:-1] * features[1:]).dot(_PRODUCT).tolist()
@@ -213,7 +215,7 @@ def spans(
         if form.flags & OWN and not function[start]:
             found[start] = Span(start, start + 1, s.own / 2, form)
     joinable = joinable_words(function, [*breaks, *apart, *hints.cuts])
-    joints = _joints(inventory, known, joinable) if any(joinable) else [0.0] * len(words)
+    joints = joints_of(inventory, known, joinable) if any(joinable) else [0.0] * len(words)
     for start, end, form in phrases(known, joinable):
         score = sum(joints[start : end - 1])
         score += sum(map(mul, WEIGHTS.span, span_features(words[start:end], function[start:end], form)))

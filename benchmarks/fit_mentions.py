@@ -1,0 +1,139 @@
+"""Fit `data/mentions.json`: python -m benchmarks.fit_mentions STARTER REFERENCE DATA.
+
+Queries are GERDAQ's training and development parts, read with both stores. Prose is paragraphs of the reference
+corpus with their editors' links, read with the starter alone, since the reference store has learned every link.
+"""
+
+import json
+import random
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import kgstore
+from benchmarks.conditional_logit import fit_choices
+from benchmarks.quality_mentions import Gold, read_gold
+from kgstore.evaluation.understanding.queries import Titles
+from kgstore.io.streams import Source
+from kgstore.linalg import Floats
+from kgstore.paths import packaged
+from kgstore.query.documents import linking
+from kgstore.query.documents.link_features import MEANING_FEATURES, Described, Describer
+from kgstore.query.documents.spotting import blocks, is_query, spots
+from kgstore.text.titles import bare_title
+from kgstore.text.tokens import normalize
+
+PARAGRAPHS = 1500
+LOWERED = 0.3  # the share of paragraphs that are read in lower case
+CARELESS = 0.1  # in the others, the share of links that lose their capitals, as names do in messages
+PROSE_CHOICES = 4000  # of the far more numerous choices in prose, so that the queries have a say
+PENALTY = 2.0
+_PROPER = MEANING_FEATURES.index("proper")
+
+
+class Example(NamedTuple):
+    term: Described
+    in_query: bool
+    right: list[bool]  # for each meaning
+    is_linked: bool  # whether people linked any of these words
+    was_capital: bool  # before any lowering
+
+
+class Passage(NamedTuple):
+    text: str
+    original: str
+    links: Sequence[Gold]
+    elsewhere: frozenset[str] = frozenset()  # titles that the rest of the article links to
+
+
+def paragraphs(path: Path, count: int) -> Iterator[Passage]:
+    """The first paragraph of each article, where editors link most fully."""
+    chance = random.Random(0)
+    for line in islice(Source.of(path).lines(), count):
+        article = json.loads(line)
+        original = text = article["text"].partition("\n")[0][:900]
+        links = [Gold(each["start"], each["end"], each["target"]) for each in article["links"]]
+        here = [link for link in links if link.end <= len(text)]
+        if len(here) < 3 or len(text.lower()) != len(text):
+            continue
+        for start, end, _ in here:
+            if chance.random() < CARELESS:
+                text = text[:start] + text[start:end].lower() + text[end:]
+        elsewhere = frozenset([article["title"], *(link.title for link in links)])
+        yield Passage(text.lower() if chance.random() < LOWERED else text, original, here, elsewhere)
+
+
+def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example]:
+    describer, titles = kg.db.part(Describer), Titles(kg)
+    for text, original, links, elsewhere in passages:
+        anywhere = set(map(titles.resolved, elsewhere))
+        for number, block in enumerate(blocks(describer.inventory, text)):
+            in_query = not elsewhere and not number and is_query(block)
+            for term in describer.describe(block, spots(describer.inventory, block), ()):
+                first, last = block[term.spot.start], block[term.spot.end - 1]
+                here = {titles.resolved(x.title) for x in links if x.start < last.end and first.start < x.end}
+                meanings = [describer.inventory.candidate(row) for row in term.options.rows.tolist()]
+                right = [each.entity in (here or anywhere) for each in meanings]
+                # A dictionary's meaning stands in for an article of the same name that the store lacks.
+                lacking = {normalize(bare_title(title)) for title in here if title not in titles}
+                if not any(right) and not term.meanings[0, _PROPER]:
+                    right[0] = meanings[0].term in lacking and meanings[0].entity not in titles
+                written = original[first.start : last.end]
+                yield Example(term, in_query, right, bool(here), written != written.lower())
+
+
+def _logistic(rows: Sequence[tuple[Floats, bool]]) -> Floats:
+    options = [np.vstack([np.zeros_like(features), features]) for features, _ in rows]
+    return _fit(options, [int(is_right) for _, is_right in rows])
+
+
+def _fit(options: Sequence[Floats], chosen: Sequence[int]) -> Floats:
+    return fit_choices(options, chosen, PENALTY).astype(np.float32)
+
+
+def fit(found: Sequence[Example]) -> linking.Weights:
+    choices = [each for each in found if len(each.right) > 1 and any(each.right)]
+    prose = [each for each in choices if not each.in_query]
+    choices = [each for each in choices if each.in_query] + prose[:: len(prose) // PROSE_CHOICES + 1]
+    weights = {"choice": _fit([x.term.meanings for x in choices], [x.right.index(True) for x in choices])}
+    rows = defaultdict(list)
+    for term, in_query, right, is_linked, was_capital in found:
+        choice = linking.choose(term, weights)
+        is_right = right[choice.option]
+        if choice.is_own:
+            continue
+        # Editors leave much unlinked. Such words are known to be wrong only if their case says so.
+        is_misread = bool(choice.has("proper")) != was_capital and not choice.has("opens")
+        if in_query or is_linked or is_right or is_misread:
+            rows[linking.model_for(choice, in_query)].append((choice.features, is_right))
+        if not in_query and not is_misread and (is_right or not is_linked):
+            rows["worth"].append((choice.features, is_right))
+    return weights | {model: _logistic(each) for model, each in sorted(rows.items())}
+
+
+def training(starter: kgstore.Store, reference: kgstore.Store, data: Path) -> list[Example]:
+    gold = read_gold(data / "eval/understanding/gerdaq.tsv", ("trainingA", "trainingB", "devel"))
+    queries = [Passage(text, text, links) for text, links in gold.items()]
+    prose = paragraphs(data / "corpus/enwiki-linked-00.jsonl.zst", PARAGRAPHS)
+    return [*examples(reference, queries), *examples(starter, [*queries, *prose])]
+
+
+def save(weights: linking.Weights) -> None:
+    named = {
+        model: {
+            name: round(float(w), 2) for name, w in zip(linking.features_of(model), row, strict=True) if w
+        }
+        for model, row in weights.items()
+    }
+    lines = ",\n".join(f"{json.dumps(model)}: {json.dumps(row)}" for model, row in named.items())
+    packaged("data", "mentions.json").write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    with kgstore.open(sys.argv[1]) as small, kgstore.open(sys.argv[2]) as large:
+        save(fit(training(small, large, Path(sys.argv[3]))))

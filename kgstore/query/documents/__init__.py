@@ -1,0 +1,1 @@
+"""Questions about documents: their terms, their mentions, and search."""

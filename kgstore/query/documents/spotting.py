@@ -1,0 +1,133 @@
+"""A text of any length as blocks of words, with how each word is written and the known terms that start there."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+from kgstore.query.documents.respelling import LONGEST, respelled
+from kgstore.query.understand import segmentation
+from kgstore.query.understand.interpreter import sentences
+from kgstore.query.understand.inventory import TERM, UNKNOWN, Form, Inventory
+from kgstore.query.understand.lattice import breaks_of, passage_of, windows
+from kgstore.text.tokens import FUNCTION_WORDS, tokenize
+
+
+@dataclass(frozen=True)
+class SpottingSettings:
+    block: int = 80  # words that are each other's context; the time for a block grows with its square
+    query: int = 10  # the most words of a text that is read as a query
+    title_case: float = 0.8  # with capitals on this share of its content words, a sentence is a headline
+
+
+SETTINGS = SpottingSettings()
+_ADDRESS = re.compile(r"https?://\S+|(?<![\w.+-])[\w.+-]+@\w[\w.-]*\.\w+|&#?\w+;")
+_OPENS = re.compile(r"[:\"“!?•*|–—]|\s-")  # what follows these may have a capital for that reason alone
+_INSIDE_TERM = re.compile(r"\s*[-‐‑&/]?\s*|[.,;!'’:]\s*")
+
+
+class Word(NamedTuple):
+    word: str  # folded
+    singular: str  # `llm` for `LLMs`; any word but an acronym stays as it is
+    start: int
+    end: int
+    forms: dict[int, Form]  # those that start here, by their number of words
+    is_capital: bool  # written as a name is, where nothing else calls for a capital
+    is_lower: bool  # in lower case, in a sentence that gives names their capitals
+    opens: bool  # has a capital that its place explains
+    is_acronym: bool
+    joined: bool  # nothing but a space or a hyphen comes before the next word
+    may_join: bool  # a term can go on to the next word, as in `St. Louis` and `Paris, Texas`
+    bond: float  # the log-odds that it is in one segment with the next word
+
+    @property
+    def form(self) -> Form:
+        return self.forms.get(1, UNKNOWN)
+
+
+class Spot(NamedTuple):
+    """Words of a block that are a known term."""
+
+    start: int
+    end: int
+    form: Form
+    phrase: str  # the form's own words
+    is_respelled: bool = False
+
+
+def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterator[Word]:
+    """Of a sentence, or a window of a long one."""
+    tokens = tokenize(text)
+    _, _, words, known = passage_of(inventory, text, tokens)
+    written = [text[token.start : token.end] for token in tokens]
+    gaps = [text[a:b] for a, b in zip([0, *(t.end for t in tokens)], [t.start for t in tokens], strict=False)]
+    upper = [each != each.lower() for each in written]
+    function = [word in FUNCTION_WORDS for word in words]
+    content = [upper[n] for n, word in enumerate(words) if word.isalpha() and not function[n]]
+    is_cased = any(upper) and sum(content) <= SETTINGS.title_case * len(content)
+    bonds = segmentation.joints_of(
+        inventory, known, segmentation.joinable_words(function, breaks_of(text, tokens))
+    )
+    for n, (token, before, after) in enumerate(zip(tokens, gaps, [*gaps[1:], "\n\n"], strict=True)):
+        is_opening = (opens and not n) or _OPENS.search(before) is not None
+        is_acronym = not text.isupper() and sum(map(str.isupper, written[n])) > 1
+        is_handle = before.endswith("@")
+        is_capital = (
+            is_handle or is_acronym or (is_cased and upper[n] and not is_opening and token.word != "i")
+        )
+        yield Word(
+            token.word,
+            token.word[:-1] if is_acronym and written[n].endswith("s") else token.word,
+            offset + token.start,
+            offset + token.end,
+            known[n],
+            is_capital,
+            is_lower=is_cased and not upper[n] and not is_handle and token.word[0].isalpha(),
+            opens=is_cased and upper[n] and not is_capital,
+            is_acronym=is_acronym,
+            joined=after in (" ", "-") and not is_handle,
+            may_join=n + 1 < len(tokens) and _INSIDE_TERM.fullmatch(after) is not None,
+            bond=bonds[n] if n < len(bonds) else 0.0,
+        )
+
+
+def blocks(inventory: Inventory, text: str) -> Iterator[list[Word]]:
+    """Runs of whole sentences. Web addresses have no words."""
+    block: list[Word] = []
+    for offset, sentence in sentences(_ADDRESS.sub(lambda found: "|" * len(found[0]), text)):
+        tokens = tokenize(sentence)
+        for start, stop in windows(inventory, sentence, tokens):
+            first = tokens[start - 1].end if start else 0
+            if len(block) + stop - start > SETTINGS.block and block:
+                yield block
+                block = []
+            block += _words(inventory, sentence[first : tokens[stop - 1].end], offset + first, not start)
+    if block:
+        yield block
+
+
+def is_query(block: list[Word]) -> bool:
+    return len(block) <= SETTINGS.query
+
+
+def spots(inventory: Inventory, block: list[Word]) -> list[Spot]:
+    """Every known term, overlapping or not. Function words are one only with capitals: `US`, `The Who`."""
+
+    def at(start: int) -> Iterator[Spot]:
+        for size, form in block[start].forms.items():
+            words = block[start : start + size]
+            if not form.flags & TERM or not all(word.may_join for word in words[:-1]):
+                continue
+            if size == 1 and (len(words[0].word) == 1 or not any(map(str.isalpha, words[0].word))):
+                continue
+            is_grammar = all(word.word in FUNCTION_WORDS for word in words)
+            if not is_grammar or (words[-1].is_acronym if size == 1 else words[-1].is_capital):
+                yield Spot(start, start + size, form, " ".join(word.word for word in words))
+        if not block[start].is_lower or len(block) <= SETTINGS.query:
+            ahead = block[start : start + LONGEST]
+            ahead = ahead[: 1 + next((n for n, word in enumerate(ahead) if not word.may_join), LONGEST)]
+            for size, phrase, form in respelled(inventory, [word.word for word in ahead], ahead[0].forms):
+                yield Spot(start, start + size, form, phrase, is_respelled=True)
+
+    return list(chain.from_iterable(map(at, range(len(block)))))
