@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from kgstore.query.classify.review import Review as Review, ReviewRow as ReviewRow
     from kgstore.query.diff import Change as Change
     from kgstore.query.documents.mentions import Mention as Mention
+    from kgstore.query.documents.search import Hit as Hit
     from kgstore.query.info import StoreInfo as StoreInfo
     from kgstore.query.labels import Label as Label
     from kgstore.query.sentences.coref import Coreference as Coreference
@@ -56,6 +57,7 @@ _HOMES = {
     "query.labels": ("Label",),
     "query.diff": ("Change",),
     "query.documents.mentions": ("Mention",),
+    "query.documents.search": ("Hit",),
     "query.info": ("StoreInfo",),
     "query.taxonomy.concepts": ("Concept",),
     "query.taxonomy.evidence": ("Evidence",),

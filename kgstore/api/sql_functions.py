@@ -16,6 +16,7 @@ from kgstore.errors import KGStoreWarning, LimitError, NoEvidenceError, UnknownT
 from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
 from kgstore.query.documents.mentions import mentions
+from kgstore.query.documents.search import search
 from kgstore.query.labels import Label, Labels
 from kgstore.query.messages import about_message
 from kgstore.query.relatedness import relatedness
@@ -45,6 +46,14 @@ _PREDICTION = pa.struct(
         ("scores", pa.map_(pa.string(), pa.float64())),
     ]
 )
+_HITS = pa.list_(
+    pa.struct(
+        [
+            *(("rank", pa.int32()), ("id", pa.string()), ("title", pa.string()), ("score", pa.float64())),
+            *(("words", pa.list_(pa.string())), ("snippet", pa.string())),
+        ]
+    )
+)
 _KEPT_CLASSIFIERS = 16
 
 # Python functions have no defaults and take one type, so each public name is a macro in front of one.
@@ -55,6 +64,8 @@ _MACROS = """
     CREATE OR REPLACE TEMP MACRO kg_mentions(text, names := false) AS {mentions}(text::VARCHAR, names);
     CREATE OR REPLACE TEMP MACRO kg_relatedness(a, b, method := 'default') AS
         {relatedness}(a::VARCHAR, b::VARCHAR, method);
+    CREATE OR REPLACE TEMP MACRO kg_search(query, top := 10) AS TABLE
+        SELECT unnest({search}(query::VARCHAR, top::BIGINT), max_depth := 2);
 """
 
 
@@ -182,6 +193,17 @@ class Functions:
     def relatedness(self, a: pa.Array, b: pa.Array, method: pa.Array) -> pa.Array:
         return _each_distinct(self._related, pa.float64(), a, b, method)
 
+    def _hits(self, query: str, top: int) -> list[tuple[Any, ...]] | None:
+        try:
+            hits = search(self._db, query, top)
+        except LimitError as error:
+            warnings.warn(f"kg_search gave no hits for a row. {error}", KGStoreWarning, stacklevel=1)
+            return None
+        return [(rank, h.id, h.title, h.score, h.words, h.snippet) for rank, h in enumerate(hits, 1)]
+
+    def search(self, queries: pa.Array, top: pa.Array) -> pa.Array:
+        return _each_distinct(self._hits, _HITS, queries, top)
+
     def add_to(self, connection: duckdb.DuckDBPyConnection) -> list[str]:
         """Gives the names of the Python functions behind the public ones."""
         texts = ", ".join(f"{name} VARCHAR" for name in _SEGMENT_TEXTS)
@@ -195,6 +217,10 @@ class Functions:
             "mentions": (
                 ["VARCHAR", "BOOLEAN"],
                 'STRUCT(text VARCHAR, start INT, "end" INT, entity VARCHAR, concept VARCHAR, score DOUBLE)[]',
+            ),
+            "search": (
+                ["VARCHAR", "BIGINT"],
+                "STRUCT(rank INT, id VARCHAR, title VARCHAR, score DOUBLE, words VARCHAR[], snippet VARCHAR)[]",
             ),
             "relatedness": (["VARCHAR"] * 3, "DOUBLE"),
         }

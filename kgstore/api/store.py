@@ -34,6 +34,7 @@ from kgstore.query.classify.options import Options
 from kgstore.query.conceptualize import conceptualize
 from kgstore.query.diff import Change, diff
 from kgstore.query.documents.mentions import Mention, mentions
+from kgstore.query.documents.search import Hit, search
 from kgstore.query.embed import embed
 from kgstore.query.esa import DENSE_BAG_SIZE
 from kgstore.query.info import StoreInfo, info
@@ -189,6 +190,10 @@ class Store:
 
         rows = list(strings(texts))
         return find_topics(self.db, lambda: rows, count, labels, threshold, clean).with_rows()
+
+    def search(self, query: str, top: int = 10) -> list[Hit]:
+        """Your documents that fit a query best, by words and by meaning. It may find fewer than `top`, or none."""
+        return search(self.db, query, top)
 
     # What things are
 
@@ -513,7 +518,7 @@ class Store:
         return query_frame(self.db, self._sql_functions, query, parameters, tables or {}, frame)
 
     def register(self, connection: Any, classifiers: Mapping[str, Classifier] | None = None) -> None:
-        """Give a DuckDB connection `kg_classify`, `kg_prediction`, `kg_understand`, `kg_mentions`, `kg_relatedness`.
+        """Add `kg_classify`, `kg_understand`, `kg_search` and the other SQL functions to a DuckDB connection.
 
         It may be a SQLAlchemy connection to DuckDB. There, a rollback of an open transaction removes them.
 

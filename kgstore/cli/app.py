@@ -23,6 +23,7 @@ _AREAS = {
     "taxonomy": "What things are",
     "understand": "Read short texts",
     "mentions": "Read documents",
+    "search": "Read documents",
     "semantics": "Relatedness and vectors",
     "sql": "SQL, exports and pages",
     "export": "SQL, exports and pages",

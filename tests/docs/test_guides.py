@@ -21,6 +21,7 @@ PAGES = [
     "guides/analyst.md",
     "guides/search-engineer.md",
     "guides/nlp-developer.md",
+    "search.md",
     "sql.md",
     "integrations.md",
     "understanding.md",

@@ -1,0 +1,67 @@
+"""Search on a store that is built on the starter, beside BM25 over the same documents."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+
+import kgstore
+from benchmarks.figure import Figure
+from benchmarks.search_sets import CRANFIELD, Collection, Query, cranfield, holding, made_up, ndcg
+from kgstore import Store
+from kgstore.linalg import best
+from kgstore.text.tokens import content_words, stems
+
+_K1, _B = 1.2, 0.75
+_TARGET = 0.43
+
+
+def _bm25(collection: Collection) -> Callable[[str], list[str]]:
+    """Over the stems of the title and text, without function words."""
+    documents, counter = (
+        collection.documents,
+        CountVectorizer(analyzer=lambda text: stems(content_words(text))),
+    )
+    weights = counter.fit_transform(f"{each.get('title', '')} {each['text']}" for each in documents).astype(
+        float
+    )
+    lengths, holders = weights.sum(axis=1).A1, weights.getnnz(axis=0)
+    damping = np.repeat(_K1 * (1 - _B + _B * lengths / lengths.mean()), weights.getnnz(axis=1))
+    rarities = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
+    weights.data *= rarities[weights.indices] * (_K1 + 1) / (weights.data + damping)
+
+    def ids_for(query: str) -> list[str]:
+        scores = weights @ counter.transform([query]).toarray()[0]
+        return [documents[row]["id"] for row in best(scores, 10) if scores[row]]
+
+    return ids_for
+
+
+def _measure(
+    kg: Store, collection: Collection, name: str, queries: Sequence[Query], target: float | None = None
+) -> Iterator[Figure]:
+    found = ndcg(queries, lambda query: [hit.id for hit in kg.search(query)])
+    yield Figure(name, "search", "nDCG@10", found, target=target)
+    yield Figure(name, "BM25", "nDCG@10", ndcg(queries, _bm25(collection)))
+
+
+def measured(store: Path, data: Path) -> Iterator[Figure]:
+    """`store` has Cranfield's documents."""
+    papers = cranfield(data)
+    with kgstore.open(store) as kg:
+        yield from _measure(kg, papers, CRANFIELD, [*papers.tuning, *papers.held_out], _TARGET)
+        yield from _measure(kg, papers, f"{CRANFIELD}, held out", papers.held_out)
+    for collection in made_up(data):
+        if collection.held_out:
+            with holding(store, collection, store.parent) as kg:
+                yield from _measure(kg, collection, collection.name, collection.held_out)
+
+
+def figures(kg: Store, data: Path) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory(dir=kg.path.parent) as folder:
+        source = data / "eval" / "retrieval" / "cranfield.jsonl.gz"
+        yield from measured(
+            kgstore.build(source, Path(folder, "cranfield.duckdb"), base="starter").store, data
+        )
