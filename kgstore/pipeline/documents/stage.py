@@ -12,7 +12,7 @@ def run(job: Job) -> Counts:
                 SELECT (SELECT count(*) FROM base.kg_text) + row_number() OVER (ORDER BY doc) - 1 AS number,
                        coalesce(external_id, printf('%016x', digest)) AS id, title, text, '' AS source,
                        entity_id, digest
-                FROM {job.table("read", "documents-*")} JOIN {job.table("identify", "owners")} USING (doc)
+                FROM {job.table("read", "documents-*")} d JOIN {job.table("identify", "owners")} o USING (doc)
                 WHERE kind = 'text'""",
         )
     return {"documents": documents}
