@@ -21,7 +21,6 @@ PAGES = [
     "guides/analyst.md",
     "guides/search-engineer.md",
     "guides/nlp-developer.md",
-    "search.md",
     "sql.md",
     "integrations.md",
     "understanding.md",
