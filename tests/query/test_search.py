@@ -118,6 +118,7 @@ def test_passages_cover_a_text_and_cut_no_word():
     [
         ("printer error ERR-4021", "3"),
         ("printer error scanner", "3"),
+        ("printer paper 4022", "4"),
         ("err4021", "3"),
         ("universe", "7"),  # its stem is that of university
         ("inc-20391", "INC-20391"),

@@ -170,10 +170,10 @@ def _whole_query(index: Passages, query: str, needs: Sequence[Need]) -> list[Occ
 
 
 def _is_name(db: Database, need: Need) -> bool:
-    """Whether a word is rare here in all its forms, and no common word of the language either."""
+    """Whether a word or number is rare here in all its forms, and no common word of the language either."""
     (word,), index, vectors = need.phrase, db.part(Passages), db.part(WordVectors)
     is_rare = need.rarity >= index.rarity(min(1 + len(index) // 100, _RARE))
-    return bool(is_rare and word.isalpha() and vectors.frequencies[vectors.rows.get(word)] < _UNCOMMON)
+    return bool(is_rare and len(word) > 2 and vectors.frequencies[vectors.rows.get(word)] < _UNCOMMON)
 
 
 def precedence(db: Database, query: str, needs: Sequence[Need]) -> Ints:
