@@ -181,6 +181,11 @@ def test_odd_collections(desk, tmp_path, texts, found):
         assert ids(kg, "d0") == ["d0"]
 
 
+def test_a_snippet_reaches_its_match_past_an_encoded_file(desk, tmp_path):
+    with holding(desk.path, tmp_path / "s.duckdb", [("a", None, "x" * 1000 + " needle")]) as kg:
+        assert kg.search("needle")[0].snippet.endswith("x needle")
+
+
 def test_errors_say_what_to_do(kg, desk, tmp_path):
     with pytest.raises(kgstore.StoreError, match=r"no documents of yours.*kgstore build"):
         kg.search("pear")

@@ -31,7 +31,7 @@ _RARE = 5  # documents
 _ABBREVIATION = re.compile(
     r"([b-df-hj-np-tv-z]{2,}?[b-df-hj-np-rt-z])(s?)"
 )  # the stemmer keeps their plurals
-_AROUND = ".,;:!?()[]{}<>\"'`#“”"
+_AROUND = ",;:!?()[]{}<>\"'`#“”"
 # Unlike `high-speed`, `3.5` and `100mg`, which are words and amounts.
 _IDENTIFIER = re.compile(r"[^\W\d_]\W?\d|\d{5}|\w_\w|[^\W\d]{2}\.[^\W\d]{2}|\d-\d+-\d")
 
@@ -147,6 +147,11 @@ def bm25(index: Passages, needs: Sequence[Need]) -> Floats:
     return np.asarray(scores)
 
 
+def _bare(chunk: str) -> str:
+    """Without the punctuation around it. The dot of `.NET` stays."""
+    return chunk.lstrip(_AROUND).rstrip(_AROUND + ".")
+
+
 def _rare_phrase(index: Passages, chunk: str) -> Iterator[Ints]:
     phrase = tuple(words(chunk))
     for spelling in (phrase, *_spellings(index, phrase)) if phrase else ():
@@ -183,7 +188,7 @@ def precedence(db: Database, query: str, needs: Sequence[Need]) -> Ints:
     """
     index = db.part(Passages)
     reasons = np.zeros(len(index), np.int32)
-    chunks = {chunk.strip(_AROUND) for chunk in query.split()}
+    chunks = {_bare(chunk) for chunk in query.split()}
     codes = {chunk for chunk in chunks if is_code(chunk) and _IDENTIFIER.search(chunk)}
     for found in _whole_query(index, query, needs):
         reasons[found.passages] = 1
@@ -197,7 +202,7 @@ def precedence(db: Database, query: str, needs: Sequence[Need]) -> Ints:
                 for passages in _rare_phrase(index, need.phrase[0]):
                     reasons[passages] += 1
     highest = reasons.max()
-    for id in {query.strip(), query.strip().strip(_AROUND), *codes}:
+    for id in {query.strip(), _bare(query.strip()), *codes}:
         if (document := index.numbers.get(id.lower())) >= 0:
             reasons[index.firsts[document] : index.firsts[document + 1]] = highest + 1
     return reasons

@@ -100,8 +100,9 @@ def _snippet(text: str, marks: Sequence[tuple[int, int, float]]) -> str:
     starts = [0, *(token.start() for token in TOKEN.finditer(text))]
     del starts[1:2]
     first = max(sorted({place for place, _, _ in marks}), key=covered, default=0)
+    matched = starts[min(first, len(starts) - 1)]
     first = max(min(first - _LEAD_IN, len(starts) - _SNIPPET), 0)
-    start = starts[first]
+    start = max(starts[first], matched - _LONGEST_SNIPPET // 2)  # the words before it may be very long
     end = min(
         starts[first + _SNIPPET] if first + _SNIPPET < len(starts) else len(text), start + _LONGEST_SNIPPET
     )
