@@ -24,14 +24,13 @@ from kgstore.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.documents import linking
 from kgstore.query.documents.link_features import MEANING_FEATURES, Described, Describer
-from kgstore.query.documents.spotting import blocks, is_query, spots
+from kgstore.query.documents.spotting import blocks, is_query
 from kgstore.text.titles import bare_title
 from kgstore.text.tokens import normalize
 
 PARAGRAPHS = 1500
 LOWERED = 0.3  # the share of paragraphs that are read in lower case
 CARELESS = 0.1  # in the others, the share of links that lose their capitals, as names do in messages
-PROSE_CHOICES = 4000  # of the far more numerous choices in prose, so that the queries have a say
 PENALTY = 2.0
 _PROPER = MEANING_FEATURES.index("proper")
 
@@ -74,7 +73,7 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
         anywhere = set(map(titles.resolved, elsewhere))
         for number, block in enumerate(blocks(describer.inventory, text)):
             in_query = not elsewhere and not number and is_query(block)
-            for term in describer.describe(block, spots(describer.inventory, block), ()):
+            for term in describer.describe(text, block, in_query, ()):
                 first, last = block[term.spot.start], block[term.spot.end - 1]
                 here = {titles.resolved(x.title) for x in links if x.start < last.end and first.start < x.end}
                 meanings = [describer.inventory.candidate(row) for row in term.options.rows.tolist()]
@@ -83,6 +82,12 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
                 lacking = {normalize(bare_title(title)) for title in here if title not in titles}
                 if not any(right) and not term.meanings[0, _PROPER]:
                     right[0] = meanings[0].term in lacking and meanings[0].entity not in titles
+                # A link to `Little Rock, Arkansas` does not make `Arkansas` wrong.
+                is_region = original[: first.start].endswith(", ") and any(
+                    x.start < first.start < x.end for x in links
+                )
+                if is_region and not in_query and not any(right):
+                    continue
                 written = original[first.start : last.end]
                 yield Example(term, in_query, right, bool(here), written != written.lower())
 
@@ -98,12 +103,15 @@ def _fit(options: Sequence[Floats], chosen: Sequence[int]) -> Floats:
 
 def fit(found: Sequence[Example]) -> linking.Weights:
     choices = [each for each in found if len(each.right) > 1 and any(each.right)]
-    prose = [each for each in choices if not each.in_query]
-    choices = [each for each in choices if each.in_query] + prose[:: len(prose) // PROSE_CHOICES + 1]
-    weights = {"choice": _fit([x.term.meanings for x in choices], [x.right.index(True) for x in choices])}
+    queries, prose = [x for x in choices if x.in_query], [x for x in choices if not x.in_query]
+    # The queries are too few to weigh the context alone, so some prose joins them.
+    weights = {
+        model: _fit([x.term.meanings for x in chosen], [x.right.index(True) for x in chosen])
+        for model, chosen in (("choice", queries + prose[::2]), ("choice in a query", queries + prose[::20]))
+    }
     rows = defaultdict(list)
     for term, in_query, right, is_linked, was_capital in found:
-        choice = linking.choose(term, weights)
+        choice = linking.choose(term, in_query, weights)
         is_right = right[choice.option]
         if choice.is_own:
             continue

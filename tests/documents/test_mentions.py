@@ -80,6 +80,7 @@ def test_sql_and_spacy_give_the_same_mentions(kg, store_path):
     assert ([kgstore.Mention(**row) for row in rows], null) == (expected, None)
     nlp = spacy.blank("en")
     nlp.add_pipe("kgstore", config={"store": str(store_path), "names": True})
-    group = nlp(TEXT).spans["kgstore_mentions"]
+    doc = nlp(TEXT)
+    group = doc.spans["kgstore_mentions"]
     assert [(s.text, s.kb_id_ or None) for s in group] == [(each.text, each.entity) for each in expected]
     assert group.attrs["scores"] == [each.score for each in expected]

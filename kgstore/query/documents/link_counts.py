@@ -5,12 +5,24 @@ import numpy as np
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 
+# The commonest name that a word closes, if that accounts for a fair share of the word's uses.
+_FULL_NAMES = """
+    SELECT word, arg_max(row, (name.count, row)) AS row
+    FROM (SELECT row, count, words[-1] AS word
+          FROM (SELECT *, string_split(term, ' ') AS words, row_number() OVER (ORDER BY term) - 1 AS row FROM kg_term)
+          WHERE len(words) > 1 AND count >= 3 AND display <> lower(display)) name
+    JOIN kg_word w USING (word)
+    WHERE word NOT IN (SELECT term FROM kg_meaning) AND w.upper > 4 * w.lower AND name.count >= 0.15 * w.count
+      AND length(word) > 2
+    GROUP BY word ORDER BY word"""
+
 
 class LinkCounts(Part):
     """Logarithms of one more than each count.
 
     `entities` has, by id, the texts that refer to an entity, the editors' links among them, and its own words.
     `terms` has, by row of the `Lexicon`, a term's links, and the texts that have it without and with a capital.
+    `full_names` has the row of the name that a word is short for, if it is no term itself: `lakers`.
     """
 
     @classmethod
@@ -32,6 +44,9 @@ class LinkCounts(Part):
         for name, query in queries.items():
             counts = np.column_stack(list(db.columns(query).values())).astype(np.float32)
             folder.save_array(name, np.log1p(counts).astype(np.float16))
+        names = db.columns(_FULL_NAMES)
+        folder.save_index("full_names", names["word"].tolist(), names["row"])
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.entities, self.terms = folder.array("entities"), folder.array("terms")
+        self.full_names = folder.index("full_names")

@@ -9,72 +9,44 @@ import numpy as np
 
 from kgstore.linalg import Floats, Ints, lengths
 from kgstore.query.documents.link_counts import LinkCounts
-from kgstore.query.documents.spotting import Spot, Word
+from kgstore.query.documents.spot_features import SPOT_FEATURES, WORD_COLUMN, spot_features
+from kgstore.query.documents.spotting import Spot, Word, mended_spots, spots_of
 from kgstore.query.entities import KINDS, Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
+from kgstore.query.shop.spelling import Speller
+from kgstore.query.shop.vocabulary import Vocabulary
 from kgstore.query.understand.directions import Directions
-from kgstore.query.understand.inventory import DISCOVERED, OWN, TRAIT, Form, Inventory
-from kgstore.query.understand.inventory_sql import WORD_FEATURES
+from kgstore.query.understand.inventory import DISCOVERED, OWN, TERM, TRAIT, Form, Inventory
 from kgstore.query.understand.scoring import VECTORS
+from kgstore.query.word_vectors import WordVectors
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 from kgstore.text.titles import split_title
 from kgstore.text.tokens import FUNCTION_WORDS, normalize
 
-# Of a meaning, whatever the text.
+# Of a meaning: whatever the text, by the term's case, and by its context.
 FIXED = (
     *("prior", "proper", "synset", "target", "untyped", "texts", "links", "length"),
+    *("is title", "part of title", "ends title", "sole", "qualified", "region", "name", "inflected"),
+    *("term links", "term lower", "term upper"),
+)
+MEANING_FEATURES = (
+    *FIXED,
+    *("name with capital", "name in lower case", "acronym"),
     *(
-        "is title",
-        "part of title",
-        "qualified",
-        "region",
-        "name",
-        "inflected",
-        "term links",
-        "term lower",
-        "term upper",
+        "entity vector",
+        "concept vector",
+        "nearest word",
+        "coherence",
+        "linked",
+        "title words",
+        "named before",
     ),
 )
-CASE = ("name with capital", "name in lower case", "acronym")
-CONTEXT = (
-    "entity vector",
-    "concept vector",
-    "nearest word",
-    "coherence",
-    "linked",
-    "title words",
-    "named before",
-)
-MEANING_FEATURES = (*FIXED, *CASE, *CONTEXT)
-SPOT_FEATURES = (
-    *(
-        "bias",
-        "one word",
-        "words",
-        "whole text",
-        "alone",
-        "capital",
-        "lower",
-        "opens",
-        "short",
-        "function edge",
-    ),
-    *(
-        "inside term",
-        "crosses term",
-        "bond inside",
-        "bond before",
-        "bond after",
-        "beside capital",
-        "beside name",
-    ),
-    *("capitalised", "least capitalised", "frequency", "verb", "modifier", "comma", "respelled"),
-)
-_WORD = {name: column for column, name in enumerate(WORD_FEATURES)}
 _PUBLIC = ("article", "target", "synset")  # any other kind of entity is from the user's own data
 _NEARNESS = 0.1  # a word ten places away counts half
+_SPREAD = 8  # puts cosines on the scale of the other features, since one penalty holds all the weights
 _KEPT_FORMS = 1 << 15
 
 
@@ -84,7 +56,6 @@ class Options(NamedTuple):
     rows: Ints  # of the `Inventory`
     entities: Ints  # -1 for none
     is_own: list[bool]  # from the user's documents, catalogue or ontology
-    is_name: list[bool]  # `OCD` has capitals, but what it stands for is no name
     others: list[frozenset[str]]  # the words of each one's title that the form lacks
     fixed: Floats
 
@@ -107,11 +78,12 @@ class Describer(Part):
         self.inventory, self._entities = db.part(Inventory), db.part(Entities)
         self._lexicon, self._counts = db.part(Lexicon), db.part(LinkCounts)
         self._space, self._links = db.part(Directions), db.part(Links)
+        self._db = db
         self._options = lru_cache(_KEPT_FORMS)(self._options_of)
 
     def _options_of(self, form: Form, phrase: str) -> Options:
         rows = [row for row in range(form.low, form.high) if self.inventory.traits[row, TRAIT["is_noun"]]]
-        entities, own, names, others, fixed = [], [], [], [], []
+        entities, own, others, fixed = [], [], [], []
         for row in rows:
             found, traits = self.inventory.candidate(row), self.inventory.traits[row]
             entity = self._entities.by_key.get(found.entity) if found.entity else -1
@@ -122,7 +94,6 @@ class Describer(Part):
             proper = traits[TRAIT["is_proper"]] or (is_own and entity >= 0 and self._entities.proper[entity])
             entities.append(entity)
             own.append(is_own)
-            names.append(bool(proper and (entity < 0 or self._entities.proper[entity])))
             others.append(frozenset(normalize(found.name).split()) - FUNCTION_WORDS - set(phrase.split()))
             fixed.append(
                 [
@@ -134,9 +105,11 @@ class Describer(Part):
                     *(self._counts.entities[entity] if entity >= 0 else (0, 0, 0)),
                     title == found.term or is_own,
                     title != found.term and f" {found.term} " in f" {title} " and not is_own,
+                    title.endswith(f" {found.term}") and not is_own,
+                    len(rows) == 1,
                     bool(qualifier) and not is_own,
                     found.name.lower().startswith(f"{found.term}, "),
-                    names[-1],
+                    proper and (entity < 0 or self._entities.proper[entity]),
                     found.term != phrase,
                     *(self._counts.terms[term] if term >= 0 else (0, 0, 0)),
                 ]
@@ -145,11 +118,11 @@ class Describer(Part):
         # The user's own entities have no fame, and their prior must not lose to that of the others.
         fame = slice(FIXED.index("texts"), FIXED.index("length") + 1)
         features[own, fame] = features[:, fame].max(axis=0)
-        return Options(np.array(rows), np.array(entities), own, names, others, features)
+        return Options(np.array(rows), np.array(entities), own, others, features)
 
     def is_surname(self, word: Word) -> bool:
         """Whether a word is seldom in lower case, and no famous thing's whole name."""
-        return bool(self.inventory.word_features[word.form.word, _WORD["capitalised"]] > 0.5)
+        return bool(self.inventory.word_features[word.form.word, WORD_COLUMN["capitalised"]] > 0.5)
 
     def _linked(self, entities: Ints) -> Floats:
         """For each pair, in how many directions one's text refers to the other."""
@@ -168,7 +141,7 @@ class Describer(Part):
     def _context(
         self, block: Sequence[Word], spots: Sequence[Spot], options: Sequence[Options], words: Floats
     ) -> Floats:
-        """The first five of `CONTEXT`, for all meanings. A term's own words are no context, wherever they stand."""
+        """From `entity vector` to `linked`. A term's own words are no context, wherever they stand."""
         owners = np.repeat(np.arange(len(spots)), [len(each.rows) for each in options])
         rows = np.concatenate([each.rows for each in options])
         starts, ends = np.array([spot[:2] for spot in spots]).T
@@ -177,7 +150,9 @@ class Describer(Part):
         _, kinds = np.unique([word.word for word in block], return_inverse=True)
         repeats = inside @ (kinds[:, None] == kinds)
         nearness = 1 / (1 + _NEARNESS * np.abs(places - starts[:, None]).astype(np.float32))
-        rarity = 1 / (1 + np.exp(5 * words[:, _WORD["frequency"]] - 9))  # half, for a word seen 8,000 times
+        rarity = 1 / (
+            1 + np.exp(5 * words[:, WORD_COLUMN["frequency"]] - 9)
+        )  # half, for a word seen 8,000 times
         attention = (repeats == 0) * nearness * rarity
         vectors = self._space.take([word.form.vector for word in block])
         entity, concept = (self._space.take(self.inventory.keys[rows, column]) for column in VECTORS)
@@ -192,19 +167,31 @@ class Describer(Part):
         linked = self._linked(np.concatenate([each.entities for each in options]))
         return np.column_stack(
             [
-                (cosines * means).sum(axis=1),
-                (concept @ vectors.T * means).sum(axis=1),
-                (cosines * attention[owners]).max(axis=1),
-                (entity * others).sum(axis=1) / np.maximum(lengths(others), 1),
+                _SPREAD * (cosines * means).sum(axis=1),
+                _SPREAD * (concept @ vectors.T * means).sum(axis=1),
+                _SPREAD * (cosines * attention[owners]).max(axis=1),
+                _SPREAD * (entity * others).sum(axis=1) / np.maximum(lengths(others), 1),
                 np.log1p(3 * (linked * apart).sum(axis=1)),
             ]
         )
 
+    def _spots(self, text: str, block: list[Word], in_query: bool) -> list[Spot]:
+        found = spots_of(self.inventory, block)
+        for place, word in enumerate(block):
+            if (row := self._counts.full_names.get(word.word)) >= 0:
+                form = self.inventory.form(name := self._lexicon.terms[row])
+                found += [Spot(place, place + 1, form, name, "completed")] * (form.flags & TERM > 0)
+        if in_query:
+            speller = Speller(self._db.part(Vocabulary).words, self._db.part(WordVectors))
+            typed = {spot[:4] for spot in found}
+            found += [x for x in mended_spots(self.inventory, speller, text, block) if x[:4] not in typed]
+        return found
+
     def describe(
-        self, block: Sequence[Word], spots: Sequence[Spot], named: Container[int]
+        self, text: str, block: list[Word], in_query: bool, named: Container[int]
     ) -> list[Described]:
-        """`named` has the entities that earlier blocks mention."""
-        if not spots:
+        """Each term of a block. `named` has the entities that earlier blocks mention."""
+        if not (spots := self._spots(text, block, in_query)):
             return []
         options = [self._options(spot.form, spot.phrase) for spot in spots]
         words = self.inventory.word_features.take([word.form.word for word in block], 0)
@@ -213,15 +200,15 @@ class Describer(Part):
         full = {
             int(each.entities[0]): spot
             for spot, each in zip(spots, options, strict=True)
-            if spot.end - spot.start > 1 and each.entities[0] >= 0
+            if spot.end - spot.start > 1 and not spot.change and each.entities[0] >= 0
         }
         covering: list[list[Spot]] = [[] for _ in block]
         for spot in spots:
-            for place in range(spot.start, spot.end):
+            for place in range(spot.start, spot.end) if spot.change != "completed" else ():
                 covering[place].append(spot)
         found, done, traits = [], 0, words.tolist()
         for spot, each in zip(spots, options, strict=True):
-            features = _spot_features(block, spot, traits, covering[spot.start] + covering[spot.end - 1])
+            features = spot_features(block, spot, traits, covering)
             proper = each.fixed[:, FIXED.index("proper")]
             meanings = np.column_stack(
                 [
@@ -247,42 +234,3 @@ def _is_longer_elsewhere(other: Spot | None, spot: Spot) -> bool:
     if other is None or other.end - other.start <= spot.end - spot.start:
         return False
     return other.end <= spot.start or other.start >= spot.end
-
-
-def _spot_features(
-    block: Sequence[Word], spot: Spot, traits: Sequence[Sequence[float]], overlapping: Sequence[Spot]
-) -> dict[str, float]:
-    start, end = spot[:2]
-    words, size = block[start:end], end - start
-    content = [n for n in range(start, end) if block[n].word not in FUNCTION_WORDS] or [start]
-    beside = [start - 1] * (start > 0 and block[start - 1].joined) + [end] * words[-1].joined
-    beside = [n for n in beside if block[n].word not in FUNCTION_WORDS]
-    capitalised = [traits[n][_WORD["capitalised"]] for n in content]
-    is_capital = any(word.is_capital for word in words)
-    is_lower = any(block[n].is_lower for n in content)
-    return {
-        "bias": 1,
-        "one word": size == 1,
-        "words": math.log(size),
-        "whole text": size == len(block),
-        "alone": not beside,
-        "capital": is_capital and not is_lower,
-        "lower": is_lower,
-        "opens": words[0].opens and size == 1,
-        "short": size == 1 and len(words[0].word) <= 3,
-        "function edge": size > 1 and (words[0].word in FUNCTION_WORDS or words[-1].word in FUNCTION_WORDS),
-        "inside term": any(a <= start and end <= b and b - a > size for a, b, *_ in overlapping),
-        "crosses term": any(a < start < b < end or start < a < end < b for a, b, *_ in overlapping),
-        "bond inside": min((word.bond for word in words[:-1]), default=0),
-        "bond before": block[start - 1].bond if start else 0,
-        "bond after": words[-1].bond,
-        "beside capital": (is_capital or words[0].opens) and any(block[n].is_capital for n in beside),
-        "beside name": max((traits[n][_WORD["capitalised"]] for n in beside), default=0),
-        "capitalised": max(capitalised),
-        "least capitalised": min(capitalised),
-        "frequency": min(traits[n][_WORD["frequency"]] for n in content),
-        "verb": traits[start][_WORD["verb"]] * (size == 1),
-        "modifier": traits[start][_WORD["modifier"]] * (size == 1),
-        "respelled": spot.is_respelled,
-        "comma": not all(word.joined for word in words[:-1]),
-    }

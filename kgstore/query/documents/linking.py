@@ -14,7 +14,8 @@ import numpy as np
 
 from kgstore.linalg import Floats, sigmoid, softmax
 from kgstore.paths import packaged
-from kgstore.query.documents.link_features import MEANING_FEATURES, SPOT_FEATURES, Described
+from kgstore.query.documents.link_features import MEANING_FEATURES, Described
+from kgstore.query.documents.spot_features import SPOT_FEATURES
 
 LINK_FEATURES = (*SPOT_FEATURES, *MEANING_FEATURES, "share", "log share")
 _AT = {name: column for column, name in enumerate(LINK_FEATURES)}
@@ -23,7 +24,7 @@ Weights = Mapping[str, Floats]
 
 @dataclass(frozen=True)
 class LinkingSettings:
-    least_name: float = 0.4  # the score of a name that is reported
+    least_name: float = 0.3  # the score of a name that is reported
     least_term: float = 0.25  # lower, since people agree less on which common nouns to link
     worth: float = 0.2  # in prose, the chance that an editor would link a common word
     worth_long: float = 0.05  # the same for a name, or a term of several words
@@ -46,6 +47,11 @@ class Choice(NamedTuple):
         """`Iraqi` leads to Iraq, but is an adjective."""
         return self.has("name") > 0 and self.has("modifier") < 0.5
 
+    @property
+    def is_everyday(self) -> bool:
+        """Whether it is an adjective, or in the store's texts over 300 times."""
+        return self.has("modifier") >= 0.5 or 5 * self.has("frequency") > np.log(300)
+
     def has(self, feature: str) -> float:
         return float(self.features[_AT[feature]])
 
@@ -60,11 +66,11 @@ def fitted_weights() -> Weights:
 
 
 def features_of(model: str) -> tuple[str, ...]:
-    return MEANING_FEATURES if model == "choice" else LINK_FEATURES
+    return MEANING_FEATURES if model.startswith("choice") else LINK_FEATURES
 
 
-def choose(term: Described, weights: Weights) -> Choice:
-    shares = softmax(term.meanings @ weights["choice"])
+def choose(term: Described, in_query: bool, weights: Weights) -> Choice:
+    shares = softmax(term.meanings @ weights["choice in a query" if in_query else "choice"])
     best = int(shares.argmax())
     share = float(shares[best])
     features = np.concatenate([term.features, term.meanings[best], [share, np.log(share)]], dtype=np.float32)

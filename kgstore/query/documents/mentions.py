@@ -1,17 +1,21 @@
 """The entities and terms that a text mentions, and the names in it that the store lacks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from kgstore.query.documents import linking
 from kgstore.query.documents.link_features import Described, Describer
-from kgstore.query.documents.names import abbreviated, capitalised_runs
-from kgstore.query.documents.spotting import Word, blocks, is_query, spots
+from kgstore.query.documents.names import abbreviated, capitalised_runs, is_name_alone, is_ordinary
+from kgstore.query.documents.spotting import Word, blocks, is_query
 from kgstore.query.messages import about_message
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.store.database import Database
 from kgstore.text.tokens import normalize
+
+_INITIALS = re.compile(r"(?:\w\.){2,4}")  # `U.K.` keeps its last stop
+_SURE = 0.75  # a one-word link with a lower score may be part of a longer name that the store lacks
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,32 +40,36 @@ class Link(NamedTuple):
     entity: str | None = None
     concept: str | None = None
     number: int = -1  # the entity's id
-    is_known: bool = True
+    share: float = 0.0  # of this meaning among those of its term
+    is_own: bool = False
+    is_everyday: bool = False
 
 
 class _Reader:
     """Reads one text, and remembers its names, so that a surname or an abbreviation means what it did before."""
 
-    def __init__(self, describer: Describer, weights: linking.Weights) -> None:
-        self._describer, self._weights = describer, weights
+    def __init__(self, describer: Describer, text: str, weights: linking.Weights) -> None:
+        self._describer, self._text, self._weights = describer, text, weights
         self._named: set[int] = set()
         self._short: dict[str, Link] = {}
 
     def _link(self, term: Described, in_query: bool) -> tuple[Link, bool]:
-        choice = linking.choose(term, self._weights)
+        choice = linking.choose(term, in_query, self._weights)
         score = linking.confidence(choice, in_query, self._weights)
         found = self._describer.inventory.candidate(int(term.options.rows[choice.option]))
         number = int(term.options.entities[choice.option])
+        meaning = (found.entity or None, found.concept or None, number)
         link = Link(
-            *term.spot[:2], score, choice.is_name, found.entity or None, found.concept or None, number
+            *term.spot[:2], score, choice.is_name, *meaning, choice.share, choice.is_own, choice.is_everyday
         )
         return link, linking.is_reported(choice, score, in_query, self._weights)
 
     def links(self, block: list[Word], in_query: bool) -> list[Link]:
-        terms = self._describer.describe(block, spots(self._describer.inventory, block), self._named)
+        terms = self._describer.describe(self._text, block, in_query, self._named)
         scored = [self._link(term, in_query) for term in terms]
         kept = _apart([link for link, is_reported in scored if is_reported])
-        kept = _apart([*_unknown(block, kept, [link for link, _ in scored]), *kept])
+        unknown = list(_unknown(block, kept, [link for link, _ in scored]))
+        kept = _apart([*unknown, *kept])
         found = list(self._carried(block, kept))
         self._named.update(link.number for link in found if link.number >= 0)
         return found
@@ -94,7 +102,10 @@ class _Reader:
 
 
 def _lacking(place: int, link: Link | None) -> Link:
-    return link or Link(place, place + 1, 1.0, is_name=True, is_known=False)
+    """The text defines this abbreviation as something that is not linked, so a public meaning is another one."""
+    return (
+        link if link and (link.is_own or link.score >= _SURE) else Link(place, place + 1, 1.0, is_name=True)
+    )
 
 
 def _apart(links: Sequence[Link]) -> list[Link]:
@@ -108,22 +119,35 @@ def _apart(links: Sequence[Link]) -> list[Link]:
     return sorted(kept, key=lambda link: link.start)
 
 
+def _is_known(rival: Link, first: Word) -> bool:
+    """Whether the store knows these words well, though they are not linked: `Thursday`, `American`."""
+    return not first.is_acronym and not first.is_handle and (rival.share > 0.5 or rival.is_everyday)
+
+
 def _unknown(block: list[Word], kept: Sequence[Link], every: Sequence[Link]) -> Iterator[Link]:
     """Words with capitals that no link explains. The score is the chance that no known term is meant."""
     linked = {place for link in kept for place in range(link.start, link.end)}
-    known = {(link.start, link.end): link.score for link in every}
-    for start, end in capitalised_runs(block, linked):
-        score = 1 - known.get((start, end), 0.0)
-        if score > 1 - linking.SETTINGS.least_name:
-            yield Link(start, end, score, is_name=True, is_known=False)
+    firm = (link for link in kept if link.end - link.start > 1 or link.score >= _SURE)
+    known = {(link.start, link.end): link for link in sorted(every, key=lambda link: link.score)}
+    for start, end in capitalised_runs(block, {n for link in firm for n in range(link.start, link.end)}):
+        rest = [block[n] for n in range(start, end) if n not in linked]
+        rival = known.get((start, end))
+        # `President Bush` is explained by its link.
+        if len(rest) < end - start and all(map(is_ordinary, rest)):
+            continue
+        if rival and _is_known(rival, block[start]):
+            continue
+        if end - start > 1 or is_name_alone(block[start], block):
+            yield Link(start, end, 1 - rival.score if rival else 1.0, is_name=True)
 
 
 def find_mentions(describer: Describer, text: str, names: bool, weights: linking.Weights) -> list[Mention]:
-    reader, found = _Reader(describer, weights), []
+    reader, found = _Reader(describer, text, weights), []
     for number, block in enumerate(blocks(describer.inventory, text)):
         for link in reader.links(block, not number and is_query(block)):
             if link.is_name or not names:
                 start, end = block[link.start].start, block[link.end - 1].end
+                end += bool(_INITIALS.fullmatch(text, start, end + 1))
                 found.append(Mention(text[start:end], start, end, link.entity, link.concept, link.score))
     return found
 

@@ -2,39 +2,47 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from kgstore.query.documents.spotting import Word
+from kgstore.query.documents.spotting import ROMAN_NUMERAL, Word
 from kgstore.query.understand.inventory import PLAIN, PROPER, TERM
-from kgstore.text.tokens import FUNCTION_WORDS
+from kgstore.text.tokens import FUNCTION_WORDS, stems
 
 
-def _is_ordinary(word: Word) -> bool:
+def is_ordinary(word: Word) -> bool:
     """Whether it is chiefly a verb, an adjective or a common noun."""
     flags = word.form.flags
     return bool(flags & PLAIN or (flags & TERM and not flags & PROPER))
 
 
 def capitalised_runs(block: Sequence[Word], taken: Container[int]) -> Iterator[tuple[int, int]]:
-    """The start and end of each run of words with capitals, leaving out those that are `taken`.
-
-    An ordinary word is no name by itself, nor where it opens a sentence.
-    """
+    """The start and end of each run of words with capitals, leaving out those that are `taken`."""
     start = None
     for place, word in enumerate(block):
-        fits = (word.is_capital or (word.opens and not _is_ordinary(word))) and place not in taken
-        fits = fits and word.word not in FUNCTION_WORDS and word.word[0].isalpha()
+        fits = word.is_capital or (word.opens and (word.hyphened or not is_ordinary(word)))
+        if word.word[0].isdigit():  # GPT-4
+            fits = start is not None and block[place - 1].hyphened
+        fits = fits and place not in taken and word.word not in FUNCTION_WORDS
         if start is not None and not (fits and block[place - 1].joined):
-            yield from _name(block, start, place)
+            yield start, place
             start = None
-        if fits and start is None:
+        if fits and start is None and not word.word[0].isdigit():
             start = place
     if start is not None:
-        yield from _name(block, start, len(block))
+        yield start, len(block)
 
 
-def _name(block: Sequence[Word], start: int, end: int) -> Iterator[tuple[int, int]]:
-    first = block[start]
-    if end - start > 1 or (len(first.word) > 1 and not _is_ordinary(first)):
-        yield start, end
+def is_name_alone(word: Word, block: Sequence[Word]) -> bool:
+    """Whether one word with a capital is a name. One that opens a sentence must not look like a common word."""
+    if len(word.word) < 2 or ROMAN_NUMERAL.fullmatch(word.word):
+        return False
+    if word.is_handle or (word.is_acronym and not word.form.flags & PLAIN):
+        return True
+    if is_ordinary(word) or not word.opens:
+        return not is_ordinary(word)
+    if any(each.is_lower and each.word == word.word for each in block):
+        return False
+    return stems([word.word]) == [word.word] or any(
+        each.is_capital and each.word == word.word for each in block
+    )
 
 
 def abbreviated(block: Sequence[Word], place: int) -> int | None:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kgstore.query.documents.respelling import LONGEST, respelled
+from kgstore.query.shop.spelling import Speller
 from kgstore.query.understand import segmentation
 from kgstore.query.understand.interpreter import sentences
 from kgstore.query.understand.inventory import TERM, UNKNOWN, Form, Inventory
 from kgstore.query.understand.lattice import breaks_of, passage_of, windows
-from kgstore.text.tokens import FUNCTION_WORDS, tokenize
+from kgstore.text.tokens import FUNCTION_WORDS, Token, tokenize
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class SpottingSettings:
 
 
 SETTINGS = SpottingSettings()
+ROMAN_NUMERAL = re.compile("x{0,2}(?:i[vx]|v?i{0,3})")
 _ADDRESS = re.compile(r"https?://\S+|(?<![\w.+-])[\w.+-]+@\w[\w.-]*\.\w+|&#?\w+;")
 _OPENS = re.compile(r"[:\"“!?•*|–—]|\s-")  # what follows these may have a capital for that reason alone
 _INSIDE_TERM = re.compile(r"\s*[-‐‑&/]?\s*|[.,;!'’:]\s*")
@@ -37,6 +39,8 @@ class Word(NamedTuple):
     is_lower: bool  # in lower case, in a sentence that gives names their capitals
     opens: bool  # has a capital that its place explains
     is_acronym: bool
+    is_handle: bool  # `@united`
+    hyphened: bool  # to the next word
     joined: bool  # nothing but a space or a hyphen comes before the next word
     may_join: bool  # a term can go on to the next word, as in `St. Louis` and `Paris, Texas`
     bond: float  # the log-odds that it is in one segment with the next word
@@ -53,7 +57,7 @@ class Spot(NamedTuple):
     end: int
     form: Form
     phrase: str  # the form's own words
-    is_respelled: bool = False
+    change: Literal["", "respelled", "mended", "completed"] = ""  # how they differ from the text's
 
 
 def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterator[Word]:
@@ -86,7 +90,9 @@ def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterato
             is_lower=is_cased and not upper[n] and not is_handle and token.word[0].isalpha(),
             opens=is_cased and upper[n] and not is_capital,
             is_acronym=is_acronym,
-            joined=after in (" ", "-") and not is_handle,
+            is_handle=is_handle,
+            hyphened=after == "-",
+            joined=(after == "-" or after in (" ", "  ", "\N{NO-BREAK SPACE}")) and not is_handle,
             may_join=n + 1 < len(tokens) and _INSIDE_TERM.fullmatch(after) is not None,
             bond=bonds[n] if n < len(bonds) else 0.0,
         )
@@ -111,7 +117,26 @@ def is_query(block: list[Word]) -> bool:
     return len(block) <= SETTINGS.query
 
 
-def spots(inventory: Inventory, block: list[Word]) -> list[Spot]:
+def _may_be_term(word: str) -> bool:
+    return len(word) > 1 and any(map(str.isalpha, word)) and not ROMAN_NUMERAL.fullmatch(word)
+
+
+def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[Word]) -> Iterator[Spot]:
+    """The terms that a query has only once its typos are corrected."""
+    tokens, words = speller.mend(text, [Token(word.word, word.start, word.end) for word in block])
+    starts = {word.start: n for n, word in enumerate(block)}
+    ends = {word.end: n + 1 for n, word in enumerate(block)}
+    for first, forms in enumerate(segmentation.known_phrases(inventory, words)):
+        for size, form in forms.items():
+            start, end = starts.get(tokens[first].start), ends.get(tokens[first + size - 1].end)
+            meant = words[first : first + size]
+            if start is None or end is None or not form.flags & TERM or FUNCTION_WORDS.issuperset(meant):
+                continue
+            if meant != [word.word for word in block[start:end]]:
+                yield Spot(start, end, form, " ".join(meant), "mended")
+
+
+def spots_of(inventory: Inventory, block: list[Word]) -> list[Spot]:
     """Every known term, overlapping or not. Function words are one only with capitals: `US`, `The Who`."""
 
     def at(start: int) -> Iterator[Spot]:
@@ -119,7 +144,7 @@ def spots(inventory: Inventory, block: list[Word]) -> list[Spot]:
             words = block[start : start + size]
             if not form.flags & TERM or not all(word.may_join for word in words[:-1]):
                 continue
-            if size == 1 and (len(words[0].word) == 1 or not any(map(str.isalpha, words[0].word))):
+            if size == 1 and not _may_be_term(words[0].word):
                 continue
             is_grammar = all(word.word in FUNCTION_WORDS for word in words)
             if not is_grammar or (words[-1].is_acronym if size == 1 else words[-1].is_capital):
@@ -128,6 +153,6 @@ def spots(inventory: Inventory, block: list[Word]) -> list[Spot]:
             ahead = block[start : start + LONGEST]
             ahead = ahead[: 1 + next((n for n, word in enumerate(ahead) if not word.may_join), LONGEST)]
             for size, phrase, form in respelled(inventory, [word.word for word in ahead], ahead[0].forms):
-                yield Spot(start, start + size, form, phrase, is_respelled=True)
+                yield Spot(start, start + size, form, phrase, "respelled")
 
     return list(chain.from_iterable(map(at, range(len(block)))))
