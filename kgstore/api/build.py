@@ -73,6 +73,8 @@ def build(
     sources: Paths,
     store: StrPath,
     *,
+    documents: Paths = (),
+    articles: Paths = (),
     isa: Paths = (),
     trusted: Paths = (),
     catalogue: Paths = (),
@@ -104,13 +106,15 @@ def build(
     """Build a store. A build that fails leaves the old store as it was, and resumes when run again.
 
     Args:
-        sources: Files or folders of documents.
+        sources: Files or folders of documents or articles. Their texts tell which.
         store: The DuckDB file to write.
+        documents: Sources that are the user's documents, to list and search. Their titles name no things.
+        articles: Sources whose every title names a thing, which its text is about.
         isa: IsA networks and ontologies to import.
         trusted: The same, for the user's own taxonomies, which outrank what is extracted.
         catalogue: Tables with a row per product or other thing.
         columns: Which of a catalogue's columns hold what, if the headers do not say. With no catalogue,
-            its `text` names the columns of a table of documents.
+            its `id`, `name` and `text` are the id, title and text in a table of documents.
         aliases: Tables of `alias,term` rows.
         queries: Query logs, with or without counts.
         query_column: The column of a log that holds the queries, if the headers do not say.
@@ -153,7 +157,11 @@ def build(
         wordnet = not base
     given = {"sources": sources, "isa": isa, "trusted": trusted, "catalogue": catalogue}
     given |= {"aliases": aliases, "queries": queries, "corrections": corrections}
+    given |= {"documents": documents, "articles": articles}
     files = {name: _all_existing(paths) for name, paths in given.items()}
+    if both := [path for path in files["documents"] if path in files["articles"]]:
+        raise UsageError(f"{both[0]} is given both as documents and as articles. Choose one.")
+    told = files["documents"] + files["articles"]
     if not (any(files.values()) or wikipedia or base or vectors):
         raise UsageError(
             "There is nothing to build from. Name a file or folder of documents, or an IsA network."
@@ -164,7 +172,10 @@ def build(
         store=user_path(store).resolve(),
         memory_limit=_bytes(memory_limit),
         vectors=_existing(vectors) if vectors else None,
-        sources=files["sources"] + _downloaded(wikipedia, progress),
+        sources=tuple(path for path in files["sources"] if path not in told)
+        + _downloaded(wikipedia, progress),
+        documents=files["documents"],
+        articles=files["articles"],
         isa=files["isa"],
         trusted=files["trusted"],
         catalogue=files["catalogue"],

@@ -17,7 +17,12 @@ def _option(panel: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
-_INPUT, _COLUMNS, _MODELS, _RUNNING = "More inputs", "Columns of a catalogue", "Models", "Running"
+_INPUT, _COLUMNS, _MODELS, _RUNNING = (
+    "More inputs",
+    "Columns of a catalogue, or else of documents",
+    "Models",
+    "Running",
+)
 _LOG = "Columns of a query log"
 _Files = list[Path] | None
 _Names = list[str] | None
@@ -38,6 +43,10 @@ def build(
     wikipedia: Annotated[
         str | None, _option(_INPUT, "Download and read a dump: simple, en or a URL.")
     ] = None,
+    documents: Annotated[
+        _Files, _option(_INPUT, "A source that is your documents, whose titles name no things.")
+    ] = None,
+    articles: Annotated[_Files, _option(_INPUT, "A source whose every title names a thing.")] = None,
     isa: Annotated[_Files, _option(_INPUT, "An IsA network or ontology.")] = None,
     trusted: Annotated[
         _Files, _option(_INPUT, "Your own taxonomy, which outranks what is extracted.")
@@ -53,10 +62,8 @@ def build(
     encoding: Annotated[str | None, _option(_INPUT, ENCODING_HELP)] = None,
     clean: Annotated[bool, _option(_INPUT, CLEAN_HELP)] = True,
     id_column: Annotated[str | None, _option(_COLUMNS, "Your id for the row.")] = None,
-    name_column: Annotated[str | None, _option(_COLUMNS, "Its name.")] = None,
-    text_column: Annotated[
-        _Names, _option(_COLUMNS, "Its description; with no catalogue, a document's text.")
-    ] = None,
+    name_column: Annotated[str | None, _option(_COLUMNS, "Its name, or a document's title.")] = None,
+    text_column: Annotated[_Names, _option(_COLUMNS, "Its description, or a document's text.")] = None,
     category_column: Annotated[_Names, _option(_COLUMNS, "Its categories.")] = None,
     synonym_column: Annotated[_Names, _option(_COLUMNS, "Its other names.")] = None,
     facet_column: Annotated[
@@ -98,6 +105,8 @@ def build(
     report = kgstore.build(
         sources or (),
         store,
+        documents=documents or (),
+        articles=articles or (),
         isa=isa or (),
         trusted=trusted or (),
         catalogue=catalogue or (),

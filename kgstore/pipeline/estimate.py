@@ -63,7 +63,7 @@ def _words(paths: tuple[Path, ...], options: BuildOptions, *, catalogue: bool = 
 
 def estimate(options: BuildOptions) -> Estimate:
     """Also the first look at every source, so that a missing one stops the build before any work."""
-    words = _words(options.sources, options)
+    words = _words((*options.sources, *options.articles, *options.documents), options)
     if options.limit is not None:
         words = min(words, options.limit * _WORDS_A_DOCUMENT)
     words += _words((options.wordnet,) if options.wordnet else (), options) + _words(

@@ -13,6 +13,8 @@ class BuildOptions:
 
     store: Path
     sources: tuple[Path, ...] = ()
+    documents: tuple[Path, ...] = ()
+    articles: tuple[Path, ...] = ()
     isa: tuple[Path, ...] = ()
     trusted: tuple[Path, ...] = ()
     catalogue: tuple[Path, ...] = ()

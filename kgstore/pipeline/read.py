@@ -18,6 +18,7 @@ from kgstore.pipeline.shards import DOCUMENTS, SHARD_SPAN, read_rows, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources import documents
 from kgstore.sources.documents import SourcePart
+from kgstore.sources.genre import Genre
 from kgstore.sources.records import Document
 from kgstore.store.quoting import parquet
 from kgstore.text.cleaning import clean_all, without_markup
@@ -29,7 +30,7 @@ from kgstore.text.wrapping import unwrap
 class ReadSettings:
     shard_characters: int = 1_500_000  # a few seconds of work, so a kill loses little
     shard_documents: int = 20_000  # bounds a shard of records that have little text
-    # A line of several words in this many untitled texts is a template, and counts once.
+    # A line of several words in this many of the user's documents is a template, and counts once.
     boilerplate_texts: int = 4
     boilerplate_characters: int = 20
 
@@ -41,6 +42,10 @@ SOURCES = pa.schema(
         *((name, pa.int64()) for name in ("records", "skipped")),
         ("licence", pa.string()),
     ]
+)
+# Each of the user's documents as the `documents` stage shows it, also one whose content counts only once.
+TEXTS = pa.schema(
+    [("digest", pa.int64()), *((name, pa.string()) for name in ("id", "title", "text", "source"))]
 )
 _LISTS_MEANINGS = re.compile(
     r"\b(?:(?:may|can|could|might)(?: also)? (?:mean|refer to|stand for|be)|refers to"
@@ -76,7 +81,18 @@ def _cleaned(batch: Sequence[Document], clean: bool) -> Iterator[Document]:
     is_message = [clean and document.kind == "text" and not document.links for document in batch]
     messages = clean_all(document.text for document in compress(batch, is_message))
     for document, wanted in zip(batch, is_message, strict=True):
-        yield replace(document, text=unwrap(next(messages))) if wanted else _tidy(document, clean)
+        if wanted:
+            title = " ".join(without_markup(document.title or "").split())
+            yield replace(document, title=title or None, text=unwrap(next(messages)))
+        else:
+            yield _tidy(document, clean)
+
+
+def _whole(document: Document) -> Document:
+    """To the later stages, a document's title is the first line of its text."""
+    if document.kind != "text" or not document.title:
+        return document
+    return replace(document, title=None, text="\n".join(filter(None, (document.title, document.text))))
 
 
 def _row(document: Document, raw_text: str, trusted: bool) -> tuple[Any, ...]:
@@ -120,12 +136,18 @@ def _read_part(
 ) -> dict[str, Any]:
     skips = Skips(options.strict)
     records = 0
-    # With a catalogue, the flag names its columns.
-    text_columns = () if options.catalogue else options.columns.text
-    stream = islice(documents.read(part, skips, options.encoding, text_columns), limit)
+    # With a catalogue, the flags name its columns.
+    columns = None if options.catalogue else options.columns
+    stream = islice(documents.read(part, skips, options.encoding, columns), limit)
     for number, batch in enumerate(_batches(stream)):
-        cleaned = zip(_cleaned(batch, options.clean), batch, strict=True)
-        rows = [_row(document, raw.text, trusted) for document, raw in cleaned]
+        cleaned = list(_cleaned(batch, options.clean))
+        rows = [_row(_whole(d), _whole(raw).text, trusted) for d, raw in zip(cleaned, batch, strict=True)]
+        texts = [
+            (row[1], d.external_id, d.title, d.text, Path(part.name).name)
+            for d, row in zip(cleaned, rows, strict=True)
+            if d.kind == "text"
+        ]
+        write_rows(prefix.with_name(f"texts-{prefix.name}-{number:06}.parquet"), TEXTS, texts)
         write_rows(prefix.with_name(f"{prefix.name}-{number:06}.parquet"), DOCUMENTS, rows)
         records += len(rows)
     return {"records": records, "skipped": skips.count, "notes": [f"Skipped: {e}" for e in skips.examples]}
@@ -169,6 +191,10 @@ def _ontologies(paths: Sequence[Path]) -> list[Path]:
     return [path for path in paths if documents.is_ontology(path)]
 
 
+def _in_genre(path: Path, genre: Genre) -> list[SourcePart]:
+    return [replace(part, genre=genre) for part in documents.plan(path)]
+
+
 def _sources(options: BuildOptions) -> list[_Source]:
     wordnet = [options.wordnet] if options.wordnet else []
     planned = [
@@ -176,6 +202,8 @@ def _sources(options: BuildOptions) -> list[_Source]:
         *((documents.plan(path, columns=options.columns), True, False) for path in options.catalogue),
         *((documents.plan(path), False, False) for path in wordnet + _ontologies(options.isa)),
         *((documents.plan(path), False, True) for path in options.sources),
+        *((_in_genre(path, "articles"), False, True) for path in options.articles),
+        *((_in_genre(path, "documents"), False, True) for path in options.documents),
     ]
     return [
         _Source(part, key_of([digest(file) for file in part.files]), trusted, limited)
@@ -220,10 +248,20 @@ def _record_sources(job: Job, sources: Sequence[_Source], results: Sequence[dict
 
 
 def _find_repeats(job: Job) -> dict[str, list[int]]:
-    """For each raw shard, the rows that an earlier row or the base store has already."""
+    """For each raw shard, the rows that an earlier row or the base store has already.
+
+    A document that the base has counted but does not hold, as in format 0001, is read again.
+    """
     raw = parquet(job.scratch, "raw-*.parquet", numbered=True)
     with job.sql() as sql:
         job.write(sql, "kg_document", f"SELECT digest FROM {raw} UNION SELECT digest FROM base.kg_document")
+        job.write(
+            sql,
+            "texts",
+            f"""SELECT * EXCLUDE (filename, file_row_number),
+                       row_number() OVER (ORDER BY filename, file_row_number) AS position
+                FROM {parquet(job.scratch, "texts-*.parquet", numbered=True)}""",
+        )
         job.write(
             sql,
             "boilerplate",
@@ -236,7 +274,8 @@ def _find_repeats(job: Job) -> dict[str, list[int]]:
             f"""SELECT parse_filename(filename), list(file_row_number) FROM (
                     SELECT filename, file_row_number FROM {raw}
                     QUALIFY row_number() OVER (PARTITION BY digest ORDER BY filename, file_row_number) > 1
-                         OR digest IN (SELECT digest FROM base.kg_document))
+                         OR if(kind = 'text', digest IN (SELECT digest FROM base.kg_text),
+                               digest IN (SELECT digest FROM base.kg_document)))
                 GROUP BY ALL"""
         )
         return dict(repeats.fetchall())
@@ -248,6 +287,7 @@ def run(job: Job) -> Counts:
     _record_sources(job, sources, results)
     if not any(job.scratch.glob("raw-*.parquet")):
         write_rows(job.scratch / "raw-none.parquet", DOCUMENTS, [])
+        write_rows(job.scratch / "texts-none.parquet", TEXTS, [])
     repeats = _find_repeats(job)
     tasks = [
         (
@@ -273,6 +313,8 @@ def run(job: Job) -> Counts:
 def _parameters(options: BuildOptions) -> object:
     return {
         "sources": options.sources,
+        "documents": options.documents,
+        "articles": options.articles,
         "ontologies": _ontologies(options.isa),
         "trusted": _ontologies(options.trusted),
         "catalogue": options.catalogue,

@@ -18,6 +18,8 @@ _CONTENTS = {
     "postings": "kg_posting",
     "word vectors": "kg_word_vector",
     "entity vectors": "kg_entity_vector",
+    "documents": "kg_text",
+    "mentions": "kg_mention",
     "corrections": "kg_correction",
 }
 
@@ -49,7 +51,10 @@ def info(db: Database) -> StoreInfo:
         format=db.revision,
         built_at=db.meta.get("built_at", ""),
         built_by=f"kgstore {db.meta.get('kgstore_version', '')}",
-        counts={name: db.value(f"SELECT count(*) FROM {table}") for name, table in _CONTENTS.items()},
+        counts={
+            name: db.value(f"SELECT count(*) FROM {table}") if db.has_table(table) else 0
+            for name, table in _CONTENTS.items()
+        },
         sources=tuple(_records(db, "kg_source", ("name", "format", "records", "skipped", "licence"), "name")),
         stages=tuple(
             stage | {key: json.loads(stage[key]) for key in ("counts", "parameters")} for stage in stages

@@ -1,7 +1,7 @@
 """Documents from any source: `plan` cuts it into parts, and `read` reads one, in any process."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from kgstore.io.tables.opening import TABLE_SUFFIXES
 from kgstore.paths import StrPath
 from kgstore.sources.catalogue import CatalogueColumns, read_catalogue
 from kgstore.sources.formats import Format, refusal, sniff
+from kgstore.sources.genre import Genre, in_genre
 from kgstore.sources.ontologies.lmf import read_lmf
 from kgstore.sources.ontologies.obo import read_obo
 from kgstore.sources.ontologies.skos import read_skos
@@ -25,10 +26,10 @@ from kgstore.sources.wiki.extracted import read_extracted
 _BATCH_BYTES = 4 << 20  # of small text files in one part
 _DUMP_COMPANION = re.compile(r"multistream-index|(?:md5|sha1)sums\.txt|^dumpstatus\.json")
 _STATED_LICENCE = re.compile(r"""\blicense(?:=|\s+|\s+rdf:resource=)["<]?(https?://[^\s"<>]+)""")
+_EITHER_GENRE = ("text", "table", "jsonl")
 _READERS: dict[Format, Callable[[Source, Skips], Iterator[Document]]] = {
     "mediawiki": read_dump,
     "wikiextractor": read_extracted,
-    "jsonl": read_json_documents,
     "wordnet": lambda source, skips: read_wndb(source.path.parent, skips),
     "lmf": read_lmf,
     "obo": read_obo,
@@ -48,6 +49,7 @@ class SourcePart:
     span: Span | None = None  # a byte range of a multistream dump
     columns: CatalogueColumns | None = None
     in_folder: bool = False
+    genre: Genre | None = None  # as the user says; None leaves it to the texts
     passed_over: tuple[Path, ...] = ()  # files beside it in no known format, which `read` counts as skipped
 
 
@@ -168,31 +170,48 @@ def is_ontology(path: StrPath) -> bool:
     return True
 
 
-def _documents(
-    part: SourcePart, skips: Skips, encoding: str | None, text_columns: Sequence[str]
+def _titled(
+    part: SourcePart, skips: Skips, encoding: str | None, columns: CatalogueColumns
 ) -> Iterator[Document]:
     if part.format == "text":
         for file in part.files:
-            yield from read_prose(Source.of(file, encoding=encoding), skips, alone=not part.in_folder)
-    elif part.format == "table" or (part.format == "jsonl" and text_columns):
-        yield from read_table_documents(part.files[0], text_columns, skips, encoding)
-    elif part.format == "catalogue":
-        yield from read_catalogue(part.files[0], part.columns or CatalogueColumns(), skips, encoding)
+            yield from read_prose(
+                Source.of(file, encoding=encoding), skips, Path(part.name) if part.in_folder else None
+            )
+    elif part.format == "table" or columns.text or columns.id or columns.name:
+        yield from read_table_documents(part.files[0], columns, skips, encoding)
     else:
-        yield from _READERS[part.format](Source.of(part.files[0], part.span, encoding), skips)
+        yield from read_json_documents(Source.of(part.files[0], encoding=encoding), skips)
+
+
+def _documents(
+    part: SourcePart, skips: Skips, encoding: str | None, columns: CatalogueColumns
+) -> Iterator[Document]:
+    if part.format in _EITHER_GENRE:
+        return in_genre(_titled(part, skips, encoding, columns), part.genre, part.name)
+    if part.genre == "documents":
+        raise InputError(
+            f"{part.name} is in the format {part.format}, which holds no documents. Give it as a source."
+        )
+    if part.format == "catalogue":
+        return read_catalogue(part.files[0], part.columns or CatalogueColumns(), skips, encoding)
+    return _READERS[part.format](Source.of(part.files[0], part.span, encoding), skips)
 
 
 def read(
-    part: SourcePart, skips: Skips, encoding: str | None = None, text_columns: Sequence[str] = ()
+    part: SourcePart, skips: Skips, encoding: str | None = None, columns: CatalogueColumns | None = None
 ) -> Iterator[Document]:
-    """The part's documents, in order. What cannot be read is counted in `skips`."""
+    """The part's documents, in order. What cannot be read is counted in `skips`.
+
+    `columns` names the id, title and text in a table of documents.
+    """
     for file in part.passed_over:
         skips.add(str(file), refusal(Source.of(file)))
     if part.format == "knowledge":  # it has counts and no documents, and a stage of its own
         return
     own, empty = Skips(skips.strict), True
     try:
-        for document in _documents(part, own, encoding, text_columns):
+        for document in _documents(part, own, encoding, columns or CatalogueColumns()):
             empty = False
             yield document
     finally:

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
 
 from kgstore.io import markdown
 from kgstore.io.skips import Skips
@@ -82,12 +84,13 @@ def _documents(source: Source, alone: bool) -> Iterator[Document]:
         yield Document("text", text.strip())
 
 
-def read_prose(source: Source, skips: Skips, *, alone: bool) -> Iterator[Document]:
-    """A file in a folder is one document. One that is named `alone`, or is very long, may hold many."""
-    empty = True
-    for document in _documents(source, alone):
-        if document.text or document.title:
-            empty = False
-            yield document
-    if empty:
+def read_prose(source: Source, skips: Skips, folder: Path | None) -> Iterator[Document]:
+    """A file in a folder is one document, with its path for an id. A lone or very long file may hold many."""
+    found = (document for document in _documents(source, folder is None) if document.text or document.title)
+    first = list(islice(found, 2))
+    if not first:
         skips.add(source.name, "the file is empty")
+    name = source.path.relative_to(folder or source.path.parent).as_posix()
+    for number, document in enumerate(chain(first, found), 1):
+        id = name if len(first) == 1 else f"{name}#{number}" if folder else None
+        yield replace(document, external_id=id)

@@ -31,14 +31,14 @@ class Document:
     disambiguation   `title` is a name for the targets of `links`
     synset           a WordNet synset, identified by `key`
     record           a row of a catalogue or a term of an ontology, identified by the user's own `key`
-    text             an untitled text, such as a ticket
+    text             one of the user's documents, such as a ticket. Its `title` names no thing
     """
 
     kind: Kind
     text: str = ""  # paragraphs, joined by newlines
     title: str | None = None
     key: str | None = None  # readable and stable: `dog.n.01`, `SO:0000704`, a SKU
-    external_id: str | None = None  # the id that came with a synset or record
+    external_id: str | None = None  # the id that came with a synset, record or text
     pos: str | None = None  # of a synset: n, v, a or r
     redirect: str | None = None
     links: tuple[Link, ...] = ()

@@ -1,20 +1,26 @@
 """Documents from JSON Lines and from tables."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from kgstore.io.skips import Skips, place
 from kgstore.io.streams import Source
-from kgstore.io.tables import read_texts
-from kgstore.io.tables.cells import cell_list, cell_text
+from kgstore.io.tables import Table, read_texts
+from kgstore.io.tables.cells import cell_list, cell_text, header_key
 from kgstore.io.tables.objects import json_lines
+from kgstore.io.tables.texts import SUBJECT_HEADERS
+from kgstore.sources.catalogue import CatalogueColumns
 from kgstore.sources.records import Document, Link
 
-_SAMPLE = 2000  # rows
-_REPEATED_SHARE = 0.02
-_OPENING = 2000  # characters
+_SAMPLE = 200  # rows
+_SUBJECTS = tuple(map(header_key, SUBJECT_HEADERS))
+_ID_HEADERS = ("id", "docid", "documentid", "docno", "uid", "uuid", "guid")
+# These may be another thing's, such as a customer's, so they count only if no value comes twice.
+_LIKELY_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|key|number|no|ref|doi|pmid))$|[a-z]I[dD]$")
 
 
 def _offset(value: Any) -> int:
@@ -41,49 +47,54 @@ def _links(listed: Any, text: str) -> tuple[Link, ...]:
     return tuple(sorted(link for link in links if link.target and link.start < link.end))
 
 
-def _document(text: str, title: str, links: Any, categories: Any) -> Document:
-    if not title and not text.strip():
+def _document(text: str, title: str, subject: str, id: str, links: Any, categories: Any) -> Document:
+    """A subject is a title that cannot be an article's."""
+    if title and subject:
+        text = f"{subject}\n{text}"
+    if not (title or subject or text.strip()):
         raise ValueError("the text is empty")
     if not links and "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return Document(
         "article" if title else "text",
         text,
-        " ".join(title.split()) or None,
+        " ".join((title or subject).split()) or None,
+        external_id=id or None,
         links=_links(links, text) if links else (),
         categories=tuple(cell_list(categories)) if categories else (),
     )
 
 
-class _Titles:
-    """A title that comes again over another text, which does not name it, is a subject and no article's."""
-
-    def __init__(self) -> None:
-        self._texts: dict[str, int] = {}
-
-    def checked(self, document: Document) -> Document:
-        title, text = document.title, document.text
-        if not title or document.links or title.casefold() in text[:_OPENING].casefold():
-            return document
-        is_first = self._texts.setdefault(title, hash(text)) == hash(text)
-        return document if is_first else Document("text", f"{title}\n{text}")
+def _id_header(headers: Sequence[str], values: Callable[[str], list[str]]) -> str | None:
+    """The column that holds the documents' ids, to judge by its header and its first values."""
+    usual = (header for name in _ID_HEADERS for header in headers if header_key(header) == name)
+    likely = (
+        header
+        for header in headers
+        if _LIKELY_ID.search(header) and all(cells := values(header)) and len(set(cells)) == len(cells)
+    )
+    return next(chain(usual, likely), None)
 
 
 def read_json_documents(source: Source, skips: Skips) -> Iterator[Document]:
-    titles = _Titles()
+    sample = [
+        record for _, record in islice(json_lines(source, Skips()), _SAMPLE) if isinstance(record, dict)
+    ]
+    keys = list(dict.fromkeys(chain.from_iterable(sample)))
+    id = _id_header(keys, lambda key: [cell_text(record.get(key)) for record in sample])
     for line, record in json_lines(source, skips):
         try:
             if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
                 raise ValueError("the record has no 'text' that is a string")
-            if record.get("subject") and not record.get("links"):
-                text = f"{cell_text(record['subject'])}\n{text}"
+            links = record.get("links")
+            title, subject, own_id = (cell_text(record.get(key)) for key in ("title", "subject", id or "id"))
             document = _document(
-                text, cell_text(record.get("title")), record.get("links"), record.get("categories")
+                text, title, "" if links else subject, own_id, links, record.get("categories")
             )
         except ValueError as error:
             skips.add(place(source.name, line), str(error))
         else:
-            yield titles.checked(document)
+            yield document
 
 
 def _listed_links(cell: Any) -> Any:
@@ -96,39 +107,48 @@ def _listed_links(cell: Any) -> Any:
     return cell if isinstance(cell, list) else None
 
 
-def _are_subjects(titled: Sequence[tuple[str, str]]) -> bool:
-    """Whether the titles head tickets: many stand over several texts, none of which names them."""
-    texts: dict[str, set[str]] = {}
-    for title, text in titled:
-        if title and title.casefold() not in text.casefold():
-            texts.setdefault(title.casefold(), set()).add(text)
-    return sum(len(same) - 1 for same in texts.values()) > _REPEATED_SHARE * len(titled)
+def _id_column(table: Table, named: str | None) -> int | None:
+    if named:
+        return table.column(named)
+    rows = table.sample(_SAMPLE)
+    header = _id_header(table.columns, lambda name: [row.text(table.columns.index(name)) for row in rows])
+    return None if header is None else table.columns.index(header)
 
 
 def read_table_documents(
-    path: Path, named: Sequence[str], skips: Skips, encoding: str | None
+    path: Path, named: CatalogueColumns, skips: Skips, encoding: str | None
 ) -> Iterator[Document]:
-    table, columns = read_texts(path, named, skips=skips, encoding=encoding, flag="--text-column")
+    table, columns = read_texts(path, named.text, skips=skips, encoding=encoding, flag="--text-column")
     with table:
-        title, links, categories = table.find("title"), table.find("links"), table.find("categories")
-        body = [column for column in columns if column != title]
-        titled = (
-            [(row.text(title), row.joined(body)) for row in table.sample(_SAMPLE)]
-            if title is not None
-            else []
-        )
-        # Titles alone, such as headlines, are texts.
-        if not body or (named and title in columns) or (links is None and _are_subjects(titled)):
+        id = _id_column(table, named.id)
+        title = table.column(named.name) if named.name else table.find("title")
+        links, categories = table.find("links"), table.find("categories")
+        body, subject = [column for column in columns if column != title], None
+        if not body:  # titles alone, such as headlines, are texts
             title, body = None, list(columns)
-        table.report({"title": [title], "text": body, "links": [links], "categories": [categories]})
-        titles = _Titles()
+        elif title in columns and named.text:
+            title, subject = None, title
+        elif len(body) > 1 and header_key(table.columns[body[0]]).endswith(_SUBJECTS):
+            subject, *body = body
+        table.report(
+            {
+                "id": [id],
+                "title": [title, subject],
+                "text": body,
+                "links": [links],
+                "categories": [categories],
+            }
+        )
         for row in table:
             try:
                 listed = _listed_links(row.value(links))
                 # Offsets count from the start of the cell as it is.
                 text = str(row.values[body[-1]] or "") if listed else row.joined(body)
-                document = _document(text, row.text(title), listed, row.value(categories))
+                heading = "" if listed or subject is None else row.joined([subject])
+                document = _document(
+                    text, row.text(title), heading, row.text(id), listed, row.value(categories)
+                )
             except ValueError as error:
                 skips.add(row.where, str(error))
             else:
-                yield titles.checked(document)
+                yield document

@@ -16,3 +16,6 @@ NOT_ASSOCIATED = 0.85
 # A sense's own contexts and its concept's weigh the same when it has been seen with this many phrases.
 INHERITED_NOUNS = 60.0
 INHERITED_OTHERS = 8.0  # only a sample is parsed, so verbs and prepositions are far fewer
+
+# SQL for the text of a row of kg_text that its mentions' offsets count in.
+WHOLE_TEXT = "concat_ws(chr(10), title, nullif(text, ''))"

@@ -1,5 +1,6 @@
 """What must hold in a store. Large tables have no keys, so `kgstore check` verifies what keys would."""
 
+from kgstore.store.constants import WHOLE_TEXT
 from kgstore.store.database import Database
 
 _UNIQUE = {
@@ -123,10 +124,29 @@ _COOCCURRENCE = {
     "No run of words is capitalised more often than it occurs": "FROM kg_ngram WHERE capitalised > count",
 }
 
+_DOCUMENTS = {
+    "Documents are numbered from 0 without gaps": (
+        "SELECT number FROM kg_text QUALIFY number <> row_number() OVER (ORDER BY number) - 1"
+    ),
+    "No document is there twice": "SELECT id, digest FROM kg_text GROUP BY ALL HAVING count(*) > 1",
+    "A document has an entity": _known("kg_text", "entity_id", "kg_entity", "id"),
+    "A mention is in a document": _known("kg_mention", "text_id", "kg_text", "entity_id"),
+    "A mention lies within its document's text": f"""
+        FROM kg_mention JOIN (SELECT entity_id AS text_id, length({WHOLE_TEXT}) AS size FROM kg_text) USING (text_id)
+        WHERE NOT (0 <= start AND start < "end" AND "end" <= size)""",
+    "A mention's term is a term": _known("kg_mention", "term", "kg_term", "term"),
+    "A mention's entity is an entity": _known("kg_mention", "entity_id", "kg_entity", "id"),
+    "A mention's sense is one of its term's": """
+        FROM (FROM kg_mention WHERE sense_id IS NOT NULL) m
+        ANTI JOIN kg_sense s ON s.id = m.sense_id AND s.term = m.term""",
+    "A mentioned sense has its kinds": _known("kg_mention", "sense_id", "kg_kind", "sense_id"),
+}
+
 # A description, and SQL for the rows that break it.
-INVARIANTS = _IDENTITY | _TAXONOMY | _COOCCURRENCE
+INVARIANTS = _IDENTITY | _TAXONOMY | _COOCCURRENCE | _DOCUMENTS
 
 
 def violations(db: Database) -> dict[str, int]:
     """The number of offending rows for each invariant."""
-    return {rule: db.value(f"SELECT count(*) FROM ({query})") for rule, query in INVARIANTS.items()}
+    rules = [rule for rule in INVARIANTS if rule not in _DOCUMENTS or db.has_table("kg_mention")]
+    return {rule: db.value(f"SELECT count(*) FROM ({INVARIANTS[rule]})") for rule in rules}

@@ -97,6 +97,25 @@ table(
     column("digest", BigInteger, "Its content, as in kg_document."),
     order="number",
 )
+table(
+    "kg_mention",
+    "The terms in the user's documents, and what each means there.",
+    column("text_id", Integer, "The entity that stands for the document, as in kg_text."),
+    column("start", Integer, "Its offset in code points, in the title, a newline and the body."),
+    column("end", Integer, "The offset after it."),
+    column("term", String, "The normalised term."),
+    optional("entity_id", Integer, "The entity that it names, where that is known."),
+    optional("sense_id", Integer, "Its sense, where that is known."),
+    order="text_id, start",
+)
+table(
+    "kg_kind",
+    "Everything that a mentioned sense is a kind of, at any distance.",
+    column("sense_id", Integer, "A sense in kg_mention."),
+    column("concept", String, "The normalised concept."),
+    column("steps", Integer, "The fewest steps up to it; 0 for the sense's own term."),
+    order="concept, sense_id",
+)
 
 
 # Terms, entities, and the names that tie them together.

@@ -56,3 +56,37 @@ def upgrade() -> None:
         sa.Column("digest", sa.BigInteger(), nullable=False, comment="Its content, as in kg_document."),
         comment="The user's own documents. Articles and records are not among them.",
     )
+    op.create_table(
+        "kg_mention",
+        sa.Column(
+            "text_id",
+            sa.Integer(),
+            nullable=False,
+            comment="The entity that stands for the document, as in kg_text.",
+        ),
+        sa.Column(
+            "start",
+            sa.Integer(),
+            nullable=False,
+            comment="Its offset in code points, in the title, a newline and the body.",
+        ),
+        sa.Column("end", sa.Integer(), nullable=False, comment="The offset after it."),
+        sa.Column("term", sa.String(), nullable=False, comment="The normalised term."),
+        sa.Column(
+            "entity_id", sa.Integer(), nullable=True, comment="The entity that it names, where that is known."
+        ),
+        sa.Column("sense_id", sa.Integer(), nullable=True, comment="Its sense, where that is known."),
+        comment="The terms in the user's documents, and what each means there.",
+    )
+    op.create_table(
+        "kg_kind",
+        sa.Column("sense_id", sa.Integer(), nullable=False, comment="A sense in kg_mention."),
+        sa.Column("concept", sa.String(), nullable=False, comment="The normalised concept."),
+        sa.Column(
+            "steps",
+            sa.Integer(),
+            nullable=False,
+            comment="The fewest steps up to it; 0 for the sense's own term.",
+        ),
+        comment="Everything that a mentioned sense is a kind of, at any distance.",
+    )

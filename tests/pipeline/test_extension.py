@@ -153,3 +153,17 @@ def test_next_months_catalogue_renames_a_row_and_adds_a_category(build_store, tm
         assert [segment.entity for segment in kg.understand("glow pro wick").segments] == ["007", "008"]
         assert kg.understand("glow max").segments[0].entity is None
         assert kg.check() == {}
+
+
+def test_an_edge_stays_though_new_counts_no_longer_give_it(build_store, store_path, tmp_path):
+    base = shutil.copy(store_path, tmp_path / "base.duckdb")
+    # No evidence gives these, as when a meaning's prior has since fallen below what an edge needs.
+    duckdb.connect(base).execute(
+        """INSERT INTO kg_isa SELECT instance, 'company', NULL, NULL, 0.1, 0, 1, false, 0.1, 0.1
+           FROM (VALUES ('pear'), ('tuna')) t(instance)"""
+    ).close()
+    (tmp_path / "fixes.csv").write_text("action,kind,term,target\nblock,edge,tuna,company\n")
+    with kgstore.open(build_store(base=base, corrections=tmp_path / "fixes.csv")) as kg:
+        companies = set(kg.db.texts("SELECT instance FROM kg_isa WHERE concept = 'company'"))
+        assert companies & {"pear", "tuna"} == {"pear"}
+        assert kg.check() == {}

@@ -27,7 +27,7 @@ def test_linked_articles_in_any_container(write, documents, tmp_path):
     assert documents(write("d.json", json.dumps([RECORD]))) == [FOX]
     assert documents(write("d", json.dumps(RECORD) + '\n{"id": 7, "text": "jam"}')) == [
         FOX,
-        Document("text", "jam"),
+        Document("text", "jam", external_id="7"),
     ]
 
 
@@ -44,8 +44,12 @@ def test_bad_records_are_counted_or_stop_a_strict_read(write, documents):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("id,Subject,Body\n1,Jam,It sticks\n", Document("text", "Jam\nIt sticks")),
+        ("id,Subject,Body\n1,Jam,It sticks\n", Document("text", "It sticks", "Jam", external_id="1")),
         ("Title,Text\nFox,A canid\n", Document("article", "A canid", "Fox")),
+        (
+            "ticket_id,title,text\n007,Fox,It bit me\n",
+            Document("text", "It bit me", "Fox", external_id="007"),
+        ),
         ("title,year\nRain stops play,2020\n", Document("text", "Rain stops play")),
     ],
 )
@@ -71,15 +75,15 @@ def test_a_folder_of_text(write, documents, tmp_path):
         "a/notes.md",
         "---\nauthor: x\n---\n# Red *fox*\n\nA [canid](https://example.org)\nof Europe.\n\n```\ncode\n```\n",
     )
-    write("b/grey_wolf.txt", "The Grey wolf hunts.\n")
+    write("b/grey_wolf.txt", "The Grey wolf is a hunter.\n")
     write("b/ticket-17.txt", "It jams.\nAgain.\n".encode("utf-16"))
     write("photo.png", b"\x89PNG" + bytes(50))
     write(".git/config", "hidden")
     skips = Skips()
     assert documents(tmp_path, skips) == [
         Document("article", "A canid of Europe.", "Red fox"),
-        Document("article", "The Grey wolf hunts.", "Grey wolf"),
-        Document("text", "It jams.\nAgain."),
+        Document("article", "The Grey wolf is a hunter.", "Grey wolf"),
+        Document("text", "It jams.\nAgain.", external_id="b/ticket-17.txt"),
     ]
     assert (skips.count, len(plan(tmp_path))) == (1, 1)
     assert "photo.png" in skips.examples[0]
@@ -116,11 +120,11 @@ def test_missing_paths_and_empty_folders(tmp_path):
 
 def test_tickets_that_share_a_title_stay_apart(write, documents):
     found = documents(CASES / "titled-tickets.csv")
-    assert [(each.kind, each.text.split()[2]) for each in found] == [
+    assert [(each.kind, f"{each.title} {each.text}".split()[2]) for each in found] == [
         ("text", f"{name}word") for name in ("alpha", "beta", "gamma", "delta")
     ]
     lines = [json.dumps({"title": "Help", "text": text}) for text in ("It jams", "It leaks")]
-    assert documents(write("t.jsonl", "\n".join(lines)))[1] == Document("text", "Help\nIt leaks")
+    assert documents(write("t.jsonl", "\n".join(lines)))[1] == Document("text", "It leaks", "Help")
 
 
 def test_a_product_feed_and_merged_categories(documents):

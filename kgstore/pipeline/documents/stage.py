@@ -1,21 +1,20 @@
-"""The `documents` stage: the user's documents under their own ids."""
+"""The `documents` stage: the user's documents under their own ids, and what each mentions."""
 
+from kgstore.pipeline.documents.kinds import write_kinds
+from kgstore.pipeline.documents.mentions import write_mentions
+from kgstore.pipeline.documents.texts import write_texts
 from kgstore.pipeline.stage import Counts, Job, Stage
 
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
-        documents = job.write(
-            sql,
-            "kg_text",
-            f"""FROM base.kg_text UNION ALL BY NAME
-                SELECT (SELECT count(*) FROM base.kg_text) + row_number() OVER (ORDER BY doc) - 1 AS number,
-                       coalesce(external_id, printf('%016x', digest)) AS id, title, text, '' AS source,
-                       entity_id, digest
-                FROM {job.table("read", "documents-*")} d JOIN {job.table("identify", "owners")} o USING (doc)
-                WHERE kind = 'text'""",
-        )
-    return {"documents": documents}
+        return {
+            "documents": write_texts(job, sql),
+            "mentions": write_mentions(job, sql),
+            "kinds": write_kinds(job, sql),
+        }
 
 
-STAGE = Stage("documents", run, needs=("read", "identify"))
+STAGE = Stage(
+    "documents", run, needs=("corrections", "read", "identify", "link", "isa", "senses", "terms", "cooccur")
+)

@@ -115,13 +115,16 @@ class Identities:
             self._known[subject] = entity
 
     def _add_texts(self) -> None:
-        for doc, digest, text, length in self._documents("text", f"digest, text[:{_DESCRIPTION}], words"):
-            opening = " ".join(text.split())
-            name = opening if len(opening) <= _TEXT_NAME else opening[: _TEXT_NAME - 1] + "…"
-            entity = Entity(
-                f"text:{digest % (1 << 64):016x}", name, "text", description=opening, words=length
+        columns = f"digest, external_id, text[:{_DESCRIPTION}], words"
+        for doc, digest, id, text, length in self._documents("text", columns):
+            line = " ".join(text.partition("\n")[0].split())  # the title, if it has one
+            name = line if len(line) <= _TEXT_NAME else line[: _TEXT_NAME - 1] + "…"
+            key = f"text:{digest % (1 << 64):016x}"
+            entity = self._registry.find(key) or self._registry.add(
+                Entity(key, name, "text", description=" ".join(text.split()), words=length)
             )
-            self._owners.append((doc, self._registry.add(entity)))
+            entity.name, entity.external_id = f"{id}: {name}" if id else name, id
+            self._owners.append((doc, entity))
 
     def _pointers(self, column: str, kind: str) -> Iterator[tuple[int, Entity, Entity]]:
         query = f"""SELECT doc, kind = 'record', key, unnest({column}) AS other FROM document

@@ -160,9 +160,25 @@ _EDGES = f"""
                WHERE NOT trusted GROUP BY concept) USING (concept)
     WHERE coalesce(others, rival) IS NOT NULL;
 
+    -- A blocked edge is also gone from the term's other names, and from the kinds that inherited it.
+    CREATE TABLE under_block AS
+    WITH blocked AS (SELECT term, concept FROM rule WHERE action = 'block' AND kind = 'edge')
+    SELECT instance, blocked.concept FROM blocked JOIN base.kg_isa e ON e.concept = term
+    UNION SELECT other.term, concept
+    FROM blocked JOIN meaning m USING (term) JOIN meaning other ON other.entity_id = m.entity_id;
+
     CREATE VIEW edge AS
     SELECT plain_edge.* REPLACE (weight + coalesce(lift, 0) AS weight)
-    FROM plain_edge LEFT JOIN lift USING (instance, concept);
+    FROM plain_edge LEFT JOIN lift USING (instance, concept)
+    UNION ALL BY NAME
+    -- New counts may tip which meanings and shorter phrases give edges, but the base's edges all stay. Only the
+    -- user takes one away: by a block, or by changing a record or a correction of their own.
+    SELECT * EXCLUDE (p_concept, p_instance) REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight)
+    FROM base.kg_isa ANTI JOIN stated_edge USING (instance, concept)
+    WHERE NOT trusted AND coalesce(instance_entity_id, -1) NOT IN (SELECT id FROM entity WHERE kind = 'record')
+      AND instance NOT IN (SELECT term FROM rule WHERE action = 'block'
+                           UNION SELECT term FROM rules WHERE action = 'block')
+      AND (instance, concept) NOT IN (SELECT (instance, concept) FROM under_block);
 """
 
 

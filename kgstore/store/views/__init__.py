@@ -56,7 +56,7 @@ _UNMARKED = [
     "verb_concepts",
     "word_vectors",
 ]  # those of stores from before that
-_COLUMN = re.compile(r"(\w+),?  -- (.+)")
+_COLUMN = re.compile(r'(\w+)"?,?  -- (.+)')
 
 
 def _table(name: str) -> str:

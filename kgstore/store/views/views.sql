@@ -12,7 +12,7 @@ FROM kg_term;
 CREATE OR REPLACE VIEW entities AS SELECT
     key AS entity,  -- A key that survives a rebuild: a title, a synset's name, or your own id.
     name,  -- The name to show.
-    kind,  -- article, target (linked to, with no text), synset, record, or text (untitled).
+    kind,  -- article, target (linked to, with no text), synset, record, or text (one of your documents).
     external_id,  -- The id that came with the data, such as a SKU.
     description,  -- The opening of its text.
     words  -- The length of its text.
@@ -166,3 +166,42 @@ CREATE OR REPLACE VIEW sources AS SELECT
     skipped,  -- Records that could not be read.
     licence  -- The licence of its content, where the source states one.
 FROM kg_source;
+
+{# An analyst's own table may have one of these names, so each view has a second name that is ours. #}
+{% for prefix in ("", "kg_") %}
+-- Your documents, under your own ids.
+CREATE OR REPLACE VIEW {{ prefix }}documents AS SELECT
+    id,  -- Your id, as text. A document that came without one has a digest of its content.
+    title,  -- Its title or subject, if it has one.
+    {{ constants.WHOLE_TEXT }} AS text,  -- The title, a newline and the body. Mentions count their offsets in this.
+    text AS body,  -- The body alone, after cleaning.
+    source  -- The name of the file or folder that it came from.
+FROM kg_text;
+
+-- The terms in your documents, and what each means there.
+CREATE OR REPLACE VIEW {{ prefix }}mentions AS SELECT
+    t.id,  -- The document's id.
+    m.start,  -- The offset in the document's text, in code points from 0.
+    m."end",  -- The offset after it.
+    substr(t.whole, m.start + 1, m."end" - m.start) AS text,  -- The words as they are written.
+    m.term,  -- The normalised term.
+    s.key AS sense,  -- The key of its sense here, if known.
+    s.concept,  -- The concept that represents that sense.
+    e.key AS entity,  -- The key of the entity that it names, if known.
+    t.source  -- The document's source.
+FROM kg_mention m
+JOIN (SELECT id, source, entity_id, {{ constants.WHOLE_TEXT }} AS whole FROM kg_text) t ON t.entity_id = m.text_id
+LEFT JOIN kg_sense s ON s.id = m.sense_id LEFT JOIN kg_entity e ON e.id = m.entity_id;
+
+-- Each mention with everything that it is a kind of, in its sense there. Filter it by kind.
+CREATE OR REPLACE VIEW {{ prefix }}mention_kinds AS SELECT
+    t.id,  -- The document's id.
+    m.start,  -- The mention's offset.
+    m.term,  -- The normalised term.
+    m.kind,  -- A normalised concept above it in the IsA network, or the term itself.
+    m.steps,  -- How far above: 0 for the term itself.
+    t.source  -- The document's source.
+FROM (SELECT text_id, start, term, concept AS kind, steps FROM kg_mention JOIN kg_kind USING (sense_id)
+      UNION ALL SELECT text_id, start, term, term, 0 FROM kg_mention WHERE sense_id IS NULL) m
+JOIN kg_text t ON t.entity_id = m.text_id;
+{% endfor %}
