@@ -40,7 +40,9 @@ def test_a_process_without_kgstore_queries_views_and_macros(store_path, kg):
         "term": ["cherry"],
         "view": ["Apple Inc."],
     }
-    assert all(answers["rows"].values())
+    # Articles are not the user's documents.
+    empty = {view.removeprefix("kg_") for view, rows in answers["rows"].items() if not rows}
+    assert empty == {"documents", "mentions", "mention_kinds"}
     assert "does not exist" in answers["unnamed"]
 
 
