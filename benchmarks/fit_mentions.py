@@ -23,7 +23,7 @@ from kgstore.io.streams import Source
 from kgstore.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.documents import linking
-from kgstore.query.documents.link_features import MEANING_FEATURES, Described, Describer
+from kgstore.query.documents.link_features import CASE, MEANING_FEATURES, Described, Describer
 from kgstore.query.documents.spotting import blocks, is_query
 from kgstore.text.titles import bare_title
 from kgstore.text.tokens import normalize
@@ -32,7 +32,7 @@ PARAGRAPHS = 1500
 LOWERED = 0.3  # the share of paragraphs that are read in lower case
 CARELESS = 0.1  # in the others, the share of links that lose their capitals, as names do in messages
 PENALTY = 2.0
-_PROPER = MEANING_FEATURES.index("proper")
+_PROPER, _SYNSET = map(MEANING_FEATURES.index, ("proper", "synset"))
 
 
 class Example(NamedTuple):
@@ -40,6 +40,7 @@ class Example(NamedTuple):
     in_query: bool
     right: list[bool]  # for each meaning
     is_linked: bool  # whether people linked any of these words
+    is_part: bool  # of a longer link
     was_capital: bool  # before any lowering
 
 
@@ -67,13 +68,20 @@ def paragraphs(path: Path, count: int) -> Iterator[Passage]:
         yield Passage(text.lower() if chance.random() < LOWERED else text, original, here, elsewhere)
 
 
+def _has_longer(term: Described, terms: Sequence[Described], option: int) -> bool:
+    start, end = term.spot[:2]
+    around = (x for x in terms if x.spot.start <= start and end <= x.spot.end and x.spot[:2] != (start, end))
+    return any(term.options.entities[option] in each.options.entities for each in around)
+
+
 def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example]:
     describer, titles = kg.db.part(Describer), Titles(kg)
     for text, original, links, elsewhere in passages:
         anywhere = set(map(titles.resolved, elsewhere))
         for number, block in enumerate(blocks(describer.inventory, text)):
             in_query = not elsewhere and not number and is_query(block)
-            for term in describer.describe(text, block, in_query, ()):
+            terms = describer.describe(text, block, in_query, ())
+            for term in terms:
                 first, last = block[term.spot.start], block[term.spot.end - 1]
                 here = {titles.resolved(x.title) for x in links if x.start < last.end and first.start < x.end}
                 meanings = [describer.inventory.candidate(row) for row in term.options.rows.tolist()]
@@ -88,8 +96,17 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
                 )
                 if is_region and not in_query and not any(right):
                     continue
+                is_part = any(
+                    x.start <= first.start
+                    and last.end <= x.end
+                    and x.end - x.start > last.end - first.start + 2
+                    for x in links
+                )
+                # Where the store has the whole name, its parts are not mentions too.
+                if is_part and any(right) and _has_longer(term, terms, right.index(True)):
+                    continue
                 written = original[first.start : last.end]
-                yield Example(term, in_query, right, bool(here), written != written.lower())
+                yield Example(term, in_query, right, bool(here), is_part, written != written.lower())
 
 
 def _logistic(rows: Sequence[tuple[Floats, bool]]) -> Floats:
@@ -101,17 +118,39 @@ def _fit(options: Sequence[Floats], chosen: Sequence[int]) -> Floats:
     return fit_choices(options, chosen, PENALTY).astype(np.float32)
 
 
-def fit(found: Sequence[Example]) -> linking.Weights:
+def _fit_rest(weights: Floats, chosen: Sequence[Example], columns: list[int]) -> Floats:
+    """The weights of some more features, beside the score that the others give."""
+    options = [np.column_stack([x.term.meanings @ weights, x.term.meanings[:, columns]]) for x in chosen]
+    return _fit(options, [each.right.index(True) for each in chosen])[1:]
+
+
+def _fit_choice(found: Sequence[Example]) -> Floats:
+    """The queries decide most weights, since the store's counts were made from the prose's own links.
+
+    Links never lead to a dictionary's meaning, however well it fits, so those get their weight afterwards.
+    So does what only prose can show.
+    """
     choices = [each for each in found if len(each.right) > 1 and any(each.right)]
-    queries, prose = [x for x in choices if x.in_query], [x for x in choices if not x.in_query]
-    # The queries are too few to weigh the context alone, so some prose joins them.
-    weights = {
-        model: _fit([x.term.meanings for x in chosen], [x.right.index(True) for x in chosen])
-        for model, chosen in (("choice", queries + prose[::2]), ("choice in a query", queries + prose[::20]))
-    }
+    queries = [each for each in choices if each.in_query]
+    options, answers = [], []
+    for each in queries:
+        articles = each.term.meanings[:, _SYNSET] == 0
+        if articles.sum() > 1 and (right := np.array(each.right)[articles]).any():
+            options.append(each.term.meanings[articles])
+            answers.append(int(right.argmax()))
+    weights = _fit(options, answers)
+    weights[[_SYNSET]] = _fit_rest(weights, queries, [_SYNSET])
+    columns = list(map(MEANING_FEATURES.index, (*CASE, "named before")))
+    weights[columns] = 0
+    weights[columns] = _fit_rest(weights, [x for x in choices if not x.in_query and not x.is_part], columns)
+    return weights
+
+
+def fit(found: Sequence[Example]) -> linking.Weights:
+    weights = {"choice": _fit_choice(found)}
     rows = defaultdict(list)
-    for term, in_query, right, is_linked, was_capital in found:
-        choice = linking.choose(term, in_query, weights)
+    for term, in_query, right, is_linked, _, was_capital in found:
+        choice = linking.choose(term, weights)
         is_right = right[choice.option]
         if choice.is_own:
             continue

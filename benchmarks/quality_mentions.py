@@ -12,6 +12,9 @@ from kgstore import Mention, Store
 from kgstore.api.starter import ensure_starter
 from kgstore.evaluation.understanding.queries import Titles, set_f1
 from kgstore.evaluation.understanding.result import mean
+from kgstore.query.documents.link_features import CONTEXT, MEANING_FEATURES, Describer
+from kgstore.query.documents.linking import features_of, fitted_weights
+from kgstore.query.documents.mentions import find_mentions
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.sources.labelled import read_answers
@@ -60,6 +63,17 @@ def _most_frequent(kg: Store, mention: Mention, names: bool, titles: Titles) -> 
     return next((key for key in found if key in titles), mention.entity)
 
 
+def _without_context(kg: Store, text: str, names: bool) -> list[Mention]:
+    """The same linker, where each term has its most frequent article, and nothing weighs the context."""
+    weights = {
+        model: row * np.array([name not in CONTEXT for name in features_of(model)], np.float32)
+        for model, row in fitted_weights().items()
+    }
+    by_prior = np.array([{"prior": 1, "synset": -30}.get(name, 0) for name in MEANING_FEATURES], np.float32)
+    weights |= {"choice": by_prior}
+    return find_mentions(kg.db.part(Describer), text, names, weights)
+
+
 def calibration_error(scored: Sequence[tuple[float, bool]]) -> float:
     """The gap between the mean score and the share that is right, averaged over bands of scores."""
     scores, right = np.array(scored).T
@@ -74,17 +88,20 @@ def measure(
     def key(title: str) -> str:
         return titles.resolved(title) if kind.has_titles else normalize(bare_title(title).partition(", ")[0])
 
-    ours, frequent, scored = [], [], []
+    ours, frequent, relinked, scored = [], [], [], []
     for text, links in gold.items():
         right = {key(link.title) for link in links}
         found = [each for each in kg.mentions(text, names=kind.names) if each.entity in titles]
         ours.append(set_f1(right, {key(each.entity or "") for each in found}))
-        frequent.append(set_f1(right, {key(_most_frequent(kg, x, kind.names, titles) or "") for x in found}))
+        blind = [each for each in _without_context(kg, text, kind.names) if each.entity in titles]
+        frequent.append(set_f1(right, {key(each.entity or "") for each in blind}))
+        relinked.append(set_f1(right, {key(_most_frequent(kg, x, kind.names, titles) or "") for x in found}))
         scored += [(each.score, key(each.entity or "") in right) for each in found]
     return {
         ("mentions", "F1"): mean(ours),
         ("most frequent sense", "F1"): mean(frequent),
         ("mentions less most frequent sense", "F1"): mean(ours) - mean(frequent),
+        ("most frequent sense of the same mentions", "F1"): mean(relinked),
         ("mentions", "mean score"): mean(score for score, _ in scored),
         ("mentions", "precision"): mean(is_right for _, is_right in scored),
         ("mentions", "calibration error"): calibration_error(scored),

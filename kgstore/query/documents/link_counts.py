@@ -23,6 +23,7 @@ class LinkCounts(Part):
     `entities` has, by id, the texts that refer to an entity, the editors' links among them, and its own words.
     `terms` has, by row of the `Lexicon`, a term's links, and the texts that have it without and with a capital.
     `full_names` has the row of the name that a word is short for, if it is no term itself: `lakers`.
+    `own` has a term and an entity's id, with a space between, where the user's own data gives it that meaning.
     """
 
     @classmethod
@@ -46,7 +47,9 @@ class LinkCounts(Part):
             folder.save_array(name, np.log1p(counts).astype(np.float16))
         names = db.columns(_FULL_NAMES)
         folder.save_index("full_names", names["word"].tolist(), names["row"])
+        own = "SELECT DISTINCT term || ' ' || entity_id FROM kg_alias WHERE source IN ('field', 'user')"
+        folder.save_index("own", list(db.texts(own)))
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.entities, self.terms = folder.array("entities"), folder.array("terms")
-        self.full_names = folder.index("full_names")
+        self.full_names, self.own = folder.index("full_names"), folder.index("own")

@@ -31,19 +31,12 @@ FIXED = (
     *("is title", "part of title", "ends title", "sole", "qualified", "region", "name", "inflected"),
     *("term links", "term lower", "term upper"),
 )
-MEANING_FEATURES = (
-    *FIXED,
-    *("name with capital", "name in lower case", "acronym"),
-    *(
-        "entity vector",
-        "concept vector",
-        "nearest word",
-        "coherence",
-        "linked",
-        "title words",
-        "named before",
-    ),
+CASE = ("name with capital", "name in lower case", "acronym")
+CONTEXT = (
+    *("entity vector", "concept vector", "nearest word", "coherence"),
+    *("linked", "title words", "named before"),
 )
+MEANING_FEATURES = (*FIXED, *CASE, *CONTEXT)
 _PUBLIC = ("article", "target", "synset")  # any other kind of entity is from the user's own data
 _NEARNESS = 0.1  # a word ten places away counts half
 _SPREAD = 8  # puts cosines on the scale of the other features, since one penalty holds all the weights
@@ -89,6 +82,7 @@ class Describer(Part):
             entity = self._entities.by_key.get(found.entity) if found.entity else -1
             kind = KINDS[self._entities.kinds[entity]] if entity >= 0 else ""
             is_own = kind not in _PUBLIC if kind else form.flags & (OWN | DISCOVERED) > 0
+            is_own |= f"{found.term} {entity}" in self._counts.own
             title, qualifier = split_title(found.name)
             title, term = normalize(title), self._lexicon.rows.get(found.term)
             proper = traits[TRAIT["is_proper"]] or (is_own and entity >= 0 and self._entities.proper[entity])
@@ -100,7 +94,7 @@ class Describer(Part):
                     math.log(max(traits[TRAIT["probability"]], 1e-12)),
                     proper,
                     kind in ("synset", "") and not is_own,
-                    kind == "target",
+                    kind == "target" and not is_own,
                     not found.concept and not is_own,
                     *(self._counts.entities[entity] if entity >= 0 else (0, 0, 0)),
                     title == found.term or is_own,

@@ -24,8 +24,9 @@ Weights = Mapping[str, Floats]
 
 @dataclass(frozen=True)
 class LinkingSettings:
-    least_name: float = 0.3  # the score of a name that is reported
+    least_name: float = 0.3  # the score of a name that is reported in a query
     least_term: float = 0.25  # lower, since people agree less on which common nouns to link
+    least_in_prose: float = 0.35  # a long text has mentions to spare
     worth: float = 0.2  # in prose, the chance that an editor would link a common word
     worth_long: float = 0.05  # the same for a name, or a term of several words
     own: float = 0.95  # the most for the user's own terms, for which no labelled text exists
@@ -66,11 +67,11 @@ def fitted_weights() -> Weights:
 
 
 def features_of(model: str) -> tuple[str, ...]:
-    return MEANING_FEATURES if model.startswith("choice") else LINK_FEATURES
+    return MEANING_FEATURES if model == "choice" else LINK_FEATURES
 
 
-def choose(term: Described, in_query: bool, weights: Weights) -> Choice:
-    shares = softmax(term.meanings @ weights["choice in a query" if in_query else "choice"])
+def choose(term: Described, weights: Weights) -> Choice:
+    shares = softmax(term.meanings @ weights["choice"])
     best = int(shares.argmax())
     share = float(shares[best])
     features = np.concatenate([term.features, term.meanings[best], [share, np.log(share)]], dtype=np.float32)
@@ -95,7 +96,7 @@ def confidence(choice: Choice, in_query: bool, weights: Weights) -> float:
 
 def is_reported(choice: Choice, score: float, in_query: bool, weights: Weights) -> bool:
     s, is_name = SETTINGS, choice.has("proper")
-    if score < (s.least_name if is_name else s.least_term):
+    if score < (s.least_in_prose if not in_query else s.least_name if is_name else s.least_term):
         return False
     least = s.worth if choice.has("one word") and not is_name else s.worth_long
     return in_query or choice.is_own or bool(sigmoid(choice.features @ weights["worth"]) >= least)

@@ -54,7 +54,7 @@ class _Reader:
         self._short: dict[str, Link] = {}
 
     def _link(self, term: Described, in_query: bool) -> tuple[Link, bool]:
-        choice = linking.choose(term, in_query, self._weights)
+        choice = linking.choose(term, self._weights)
         score = linking.confidence(choice, in_query, self._weights)
         found = self._describer.inventory.candidate(int(term.options.rows[choice.option]))
         number = int(term.options.entities[choice.option])
