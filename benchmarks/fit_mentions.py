@@ -1,7 +1,8 @@
 """Fit `data/mentions.json`: python -m benchmarks.fit_mentions STARTER REFERENCE DATA.
 
-Queries are GERDAQ's training and development parts, read with both stores. Prose is paragraphs of the reference
-corpus with their editors' links, read with the starter alone, since the reference store has learned every link.
+Queries are GERDAQ's training and development parts and contrast_more.tsv, read with both stores. Prose is
+paragraphs of the reference corpus with their editors' links, read with the starter alone, since the reference store
+has learned every link.
 """
 
 import json
@@ -25,8 +26,9 @@ from kgstore.paths import packaged
 from kgstore.query.documents import linking
 from kgstore.query.documents.link_features import CASE, MEANING_FEATURES, Described, Describer
 from kgstore.query.documents.spotting import blocks, is_query
+from kgstore.sources.labelled import read_answers
 from kgstore.text.titles import bare_title
-from kgstore.text.tokens import normalize
+from kgstore.text.tokens import normalize, words
 
 PARAGRAPHS = 1500
 LOWERED = 0.3  # the share of paragraphs that are read in lower case
@@ -109,6 +111,18 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
                 yield Example(term, in_query, right, bool(here), is_part, written != written.lower())
 
 
+def contrasts(kg: kgstore.Store) -> Iterator[Example]:
+    """Ambiguous words whose context decides, of which real queries have too few to learn from."""
+    describer = kg.db.part(Describer)
+    for row in read_answers(Path(__file__).with_name("contrast_more.tsv"), "query", "term", "accepted"):
+        text, wanted, accepted = row.texts("query", "term", "accepted")
+        for term in describer.describe(text, next(blocks(describer.inventory, text)), True, ()):
+            concepts = (describer.inventory.candidate(each).concept for each in term.options.rows.tolist())
+            right = [not set(words(accepted)).isdisjoint(words(concept)) for concept in concepts]
+            if term.spot.phrase == normalize(wanted) and any(right):
+                yield Example(term, True, right, is_linked=True, is_part=False, was_capital=False)
+
+
 def _logistic(rows: Sequence[tuple[Floats, bool]]) -> Floats:
     options = [np.vstack([np.zeros_like(features), features]) for features, _ in rows]
     return _fit(options, [int(is_right) for _, is_right in rows])
@@ -167,7 +181,12 @@ def training(starter: kgstore.Store, reference: kgstore.Store, data: Path) -> li
     gold = read_gold(data / "eval/understanding/gerdaq.tsv", ("trainingA", "trainingB", "devel"))
     queries = [Passage(text, text, links) for text, links in gold.items()]
     prose = paragraphs(data / "corpus/enwiki-linked-00.jsonl.zst", PARAGRAPHS)
-    return [*examples(reference, queries), *examples(starter, [*queries, *prose])]
+    return [
+        *examples(reference, queries),
+        *examples(starter, [*queries, *prose]),
+        *contrasts(reference),
+        *contrasts(starter),
+    ]
 
 
 def save(weights: linking.Weights) -> None:

@@ -1,6 +1,7 @@
 """The figures of docs/benchmarks/mentions.md. No weight was fitted on any of these texts."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.sources.labelled import read_answers
 from kgstore.text.titles import bare_title
-from kgstore.text.tokens import normalize
+from kgstore.text.tokens import normalize, words
 
 _TARGETS = {("y_erd_half, reference", "mentions", "F1"): 0.68}
 _BINS = (0.5, 0.7, 0.9)
@@ -63,7 +64,7 @@ def _most_frequent(kg: Store, mention: Mention, names: bool, titles: Titles) -> 
     return next((key for key in found if key in titles), mention.entity)
 
 
-def _without_context(kg: Store, text: str, names: bool) -> list[Mention]:
+def _without_context(kg: Store, text: str, names: bool = False) -> list[Mention]:
     """The same linker, where each term has its most frequent article, and nothing weighs the context."""
     weights = {
         model: row * np.array([name not in CONTEXT for name in features_of(model)], np.float32)
@@ -108,6 +109,17 @@ def measure(
     }
 
 
+def contrast_accuracy(kg: Store, path: Path) -> Iterator[tuple[str, float]]:
+    """The share of ambiguous words that are reported with a right concept."""
+    rows = [row.texts("query", "term", "accepted") for row in read_answers(path, "query", "term", "accepted")]
+    for method, find in (("mentions", kg.mentions), ("most frequent sense", partial(_without_context, kg))):
+        right = (
+            any(x.text == term and set(words(x.concept or "")) & set(words(accepted)) for x in find(text))
+            for text, term, accepted in rows
+        )
+        yield method, mean(right)
+
+
 def store_figures(kg: Store, store: str, data: Path) -> Iterator[Figure]:
     titles = Titles(kg)
     for name, kind in SETS.items():
@@ -116,6 +128,8 @@ def store_figures(kg: Store, store: str, data: Path) -> Iterator[Figure]:
         for (method, metric), value in measure(kg, titles, gold, kind).items():
             key = (f"{name}, {store}", method, metric)
             yield Figure(*key, value, known if kind.has_titles else None, _TARGETS.get(key))
+    for method, value in contrast_accuracy(kg, data / "eval/understanding/contrast_queries.tsv"):
+        yield Figure(f"contrast_queries, {store}", method, "accuracy", value)
 
 
 def figures(kg: Store, data: Path) -> Iterator[Figure]:

@@ -84,3 +84,25 @@ def test_sql_and_spacy_give_the_same_mentions(kg, store_path):
     group = doc.spans["kgstore_mentions"]
     assert [(s.text, s.kb_id_ or None) for s in group] == [(each.text, each.entity) for each in expected]
     assert group.attrs["scores"] == [each.score for each in expected]
+
+
+def test_the_context_chooses_the_meaning_in_a_query(kg):
+    assert ("python", "Python (programming language)") in found(kg, "python software code")
+    assert ("python", "Python (programming language)") not in found(kg, "python snake eats prey")
+
+
+@pytest.mark.parametrize("typed", ["micro soft", "microsoft's"])
+def test_a_name_is_found_however_it_is_spaced(kg, typed):
+    assert "Microsoft" in dict(found(kg, f"{typed} software")).values()
+
+
+def test_an_abbreviation_means_what_the_text_says(kg):
+    text = "They all read a book about Michael Jordan (MJ) last spring. Few people still talk of MJ at their work."
+    assert found(kg, text, names=True) == [
+        (name, "Michael Jordan") for name in ("Michael Jordan", "MJ", "MJ")
+    ]
+
+
+def test_a_surname_means_the_full_name_even_in_a_headline(kg):
+    text = "Fans cheer for Jordan\n\nThe crowd waited for hours, and then Michael Jordan came out to meet them all."
+    assert found(kg, text, names=True) == [("Jordan", "Michael Jordan"), ("Michael Jordan", "Michael Jordan")]

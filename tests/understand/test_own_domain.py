@@ -54,3 +54,13 @@ def test_a_query_log_moves_priors_boundaries_and_contexts(kg, shop):
 
 def test_a_blocked_sense_is_not_offered(shop):
     assert {each.name for each in shop.understand("jordan").segments[0].alternatives} == {"country"}
+
+
+def test_mentions_report_the_user_s_own_terms_though_nothing_links_to_them(shop):
+    text = (
+        "After a long week of work, the flux manifold froze near a splice junction, and so did the Night Owl."
+    )
+    found = {each.text: each for each in shop.mentions(text)}
+    assert (found["splice junction"].entity, found["flux manifold"].entity) == ("XO:0002", None)
+    assert found["flux manifold"].score > 0.9
+    assert [each.text for each in shop.mentions(text, names=True)] == ["Night Owl"]

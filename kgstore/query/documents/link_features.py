@@ -17,8 +17,7 @@ from kgstore.query.links import Links
 from kgstore.query.shop.spelling import Speller
 from kgstore.query.shop.vocabulary import Vocabulary
 from kgstore.query.understand.directions import Directions
-from kgstore.query.understand.inventory import DISCOVERED, OWN, TERM, TRAIT, Form, Inventory
-from kgstore.query.understand.scoring import VECTORS
+from kgstore.query.understand.inventory import DISCOVERED, KEY, OWN, TERM, TRAIT, Form, Inventory
 from kgstore.query.word_vectors import WordVectors
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
@@ -33,13 +32,14 @@ FIXED = (
 )
 CASE = ("name with capital", "name in lower case", "acronym")
 CONTEXT = (
-    *("entity vector", "concept vector", "nearest word", "coherence"),
+    *("entity vector", "nearest word", "coherence"),
     *("linked", "title words", "named before"),
 )
 MEANING_FEATURES = (*FIXED, *CASE, *CONTEXT)
 _PUBLIC = ("article", "target", "synset")  # any other kind of entity is from the user's own data
 _NEARNESS = 0.1  # a word ten places away counts half
 _SPREAD = 8  # puts cosines on the scale of the other features, since one penalty holds all the weights
+_WELL_KNOWN = math.log(100)  # texts that refer to an entity
 _KEPT_FORMS = 1 << 15
 
 
@@ -115,8 +115,13 @@ class Describer(Part):
         return Options(np.array(rows), np.array(entities), own, others, features)
 
     def is_surname(self, word: Word) -> bool:
-        """Whether a word is seldom in lower case, and no famous thing's whole name."""
-        return bool(self.inventory.word_features[word.form.word, WORD_COLUMN["capitalised"]] > 0.5)
+        """Whether a word is seldom in lower case, and is not chiefly the whole name of something, as `Mexico` is."""
+        if self.inventory.word_features[word.form.word, WORD_COLUMN["capitalised"]] <= 0.5:
+            return False
+        if not word.form.flags & TERM:
+            return True
+        first = dict(zip(FIXED, self._options(word.form, word.word).fixed[0].tolist(), strict=True))
+        return not (first["is title"] and first["name"] and first["length"] and first["texts"] > _WELL_KNOWN)
 
     def _linked(self, entities: Ints) -> Floats:
         """For each pair, in how many directions one's text refers to the other."""
@@ -149,7 +154,7 @@ class Describer(Part):
         )  # half, for a word seen 8,000 times
         attention = (repeats == 0) * nearness * rarity
         vectors = self._space.take([word.form.vector for word in block])
-        entity, concept = (self._space.take(self.inventory.keys[rows, column]) for column in VECTORS)
+        entity = self._space.take(self.inventory.keys[rows, KEY["entity_vector"]])
         means = (attention / np.maximum(lengths(attention @ vectors), 1)[:, None])[owners]
         cosines = entity @ vectors.T
         fixed = np.vstack([each.fixed for each in options])
@@ -162,7 +167,6 @@ class Describer(Part):
         return np.column_stack(
             [
                 _SPREAD * (cosines * means).sum(axis=1),
-                _SPREAD * (concept @ vectors.T * means).sum(axis=1),
                 _SPREAD * (cosines * attention[owners]).max(axis=1),
                 _SPREAD * (entity * others).sum(axis=1) / np.maximum(lengths(others), 1),
                 np.log1p(3 * (linked * apart).sum(axis=1)),

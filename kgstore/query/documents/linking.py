@@ -27,6 +27,7 @@ class LinkingSettings:
     least_name: float = 0.3  # the score of a name that is reported in a query
     least_term: float = 0.25  # lower, since people agree less on which common nouns to link
     least_in_prose: float = 0.35  # a long text has mentions to spare
+    verb: float = 0.7  # a word with this share of its uses as a verb is not reported as a noun
     worth: float = 0.2  # in prose, the chance that an editor would link a common word
     worth_long: float = 0.05  # the same for a name, or a term of several words
     own: float = 0.95  # the most for the user's own terms, for which no labelled text exists
@@ -97,6 +98,8 @@ def confidence(choice: Choice, in_query: bool, weights: Weights) -> float:
 def is_reported(choice: Choice, score: float, in_query: bool, weights: Weights) -> bool:
     s, is_name = SETTINGS, choice.has("proper")
     if score < (s.least_in_prose if not in_query else s.least_name if is_name else s.least_term):
+        return False
+    if not is_name and not choice.is_own and choice.has("verb") > s.verb:
         return False
     least = s.worth if choice.has("one word") and not is_name else s.worth_long
     return in_query or choice.is_own or bool(sigmoid(choice.features @ weights["worth"]) >= least)

@@ -77,6 +77,8 @@ class _Reader:
     def _carried(self, block: list[Word], links: Sequence[Link]) -> Iterator[Link]:
         """`Hasek` after `Jesse Hasek`, and `LLM` after `large language model (LLM)`."""
         starting, before, done = {link.start: link for link in links}, None, 0
+        for each in reversed(links):  # a headline has the surname before the full name
+            self._remember(block, each)
         for place, word in enumerate(block):
             if place < done:
                 continue
@@ -85,20 +87,20 @@ class _Reader:
                 if (start := abbreviated(block, place)) is not None:
                     is_long_form = before and (before.start, before.end) == (start, place)
                     self._short[word.singular] = before if before and is_long_form else _lacking(place, link)
-                if (word.is_capital or word.opens) and (earlier := self._short.get(word.singular)):
+                if self._text[word.start].isupper() and (earlier := self._short.get(word.singular)):
                     link = earlier._replace(start=place, end=place + 1)
-            elif link.is_name and self._is_personal(block[link.start : link.end]):
-                self._short[block[link.end - 1].singular] = link
+            else:
+                self._remember(block, link)
             if link:
                 before, done = link, link.end
                 yield link
 
-    def _is_personal(self, words: Sequence[Word]) -> bool:
-        """Whether the last word of a name stands for all of it: `Hasek`, but not `York` or `University`."""
-        last = words[-1]
-        if len(words) > 3 or not last.is_capital or last.is_acronym:
-            return False
-        return self._describer.is_surname(last)
+    def _remember(self, block: list[Word], link: Link) -> None:
+        """The last word of a name may stand for all of it: `Hasek`, but not `University`."""
+        last = block[link.end - 1]
+        is_short_name = link.is_name and 1 < link.end - link.start <= 3 and block[link.end - 2].joined
+        if is_short_name and last.is_capital and not last.is_acronym and self._describer.is_surname(last):
+            self._short[last.singular] = link
 
 
 def _lacking(place: int, link: Link | None) -> Link:
