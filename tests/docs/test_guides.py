@@ -23,6 +23,7 @@ PAGES = [
     "guides/nlp-developer.md",
     "sql.md",
     "integrations.md",
+    "mentions.md",
     "understanding.md",
 ]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
