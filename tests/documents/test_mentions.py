@@ -97,7 +97,7 @@ def test_a_name_is_found_however_it_is_spaced(kg, typed):
 
 
 def test_an_abbreviation_means_what_the_text_says(kg):
-    text = "They all read a book about Michael Jordan (MJ) last spring. Few people still talk of MJ at their work."
+    text = "They all read a book about Michael Jordan (MJ) last spring. They still talk of MJ at their work."
     assert found(kg, text, names=True) == [
         (name, "Michael Jordan") for name in ("Michael Jordan", "MJ", "MJ")
     ]

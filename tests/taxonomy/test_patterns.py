@@ -12,7 +12,7 @@ from kgstore.pipeline.isa.labels import (
     qualifier_concept,
 )
 from kgstore.pipeline.isa.patterns import appositions, hearst, predicate_concepts
-from kgstore.pipeline.isa.phrases import Mention, Sentence
+from kgstore.pipeline.isa.phrases import LinkedTerm, Sentence
 from kgstore.pipeline.isa.selection import defining_clause, generic_clause, parsed_whole
 from kgstore.syntax import Parser
 from kgstore.text.tokens import normalize
@@ -28,7 +28,9 @@ def statements(parse, marked):
     """Square brackets mark the names that the linker would know."""
     text = re.sub(r"[\[\]]", "", marked)
     names = re.findall(r"\[(.*?)\]", marked)
-    mentions = [Mention(text.index(name), text.index(name) + len(name), normalize(name), 7) for name in names]
+    mentions = [
+        LinkedTerm(text.index(name), text.index(name) + len(name), normalize(name), 7) for name in names
+    ]
     sentence = Sentence(parse(text), mentions)
     found = [*hearst(sentence), *appositions(sentence)]
     assert parsed_whole(text) or not found, "the selection would have passed over a sentence that yields"

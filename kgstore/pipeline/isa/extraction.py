@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kgstore.pipeline.isa.patterns import Statement, appositions, hearst, predicate_concepts
-from kgstore.pipeline.isa.phrases import Mention, Sentence
+from kgstore.pipeline.isa.phrases import LinkedTerm, Sentence
 from kgstore.pipeline.isa.selection import defining_clause, generic_clause, parsed_whole
 from kgstore.pipeline.shards import write_rows
 from kgstore.syntax import Parser
@@ -41,14 +41,17 @@ class Request(NamedTuple):
     subject: Statement | None = None
 
 
-def _mentions(row: pa.ListScalar) -> list[Mention]:
+def _mentions(row: pa.ListScalar) -> list[LinkedTerm]:
     found: list[dict[str, Any]] = row.as_py() or []
     return [
-        Mention(m["start"], m["end"], m["term"], m["entity_id"] if m["how"] in _SURE else None) for m in found
+        LinkedTerm(m["start"], m["end"], m["term"], m["entity_id"] if m["how"] in _SURE else None)
+        for m in found
     ]
 
 
-def _generic_subject(text: str, start: int, end: int, kind: str, mentions: list[Mention]) -> Statement | None:
+def _generic_subject(
+    text: str, start: int, end: int, kind: str, mentions: list[LinkedTerm]
+) -> Statement | None:
     known = next((mention for mention in mentions if (mention.start, mention.end) == (start, end)), None)
     if known:
         # In "Smith was a teacher", a Smith that the linker cannot place is nobody.

@@ -15,7 +15,7 @@ _INSIDE = ("NOUN", "PROPN", "ADJ", "NUM")
 _OPENING_QUOTES = {'"': '"', "“": "”"}
 
 
-class Mention(NamedTuple):
+class LinkedTerm(NamedTuple):
     """A known term in the sentence, with its entity where the linker was sure of it."""
 
     start: int
@@ -146,7 +146,7 @@ def is_container(parse: Parse, token: int) -> bool:
 class Sentence:
     """A parse with the mentions in it."""
 
-    def __init__(self, parse: Parse, mentions: Sequence[Mention] = ()) -> None:
+    def __init__(self, parse: Parse, mentions: Sequence[LinkedTerm] = ()) -> None:
         self.parse = parse
         spans = ((parse.tokens(mention.start, mention.end), mention) for mention in mentions)
         known = [Phrase(span[0], span[-1], mention.term, mention.entity) for span, mention in spans if span]

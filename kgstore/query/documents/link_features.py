@@ -10,7 +10,7 @@ import numpy as np
 from kgstore.linalg import Floats, Ints, lengths
 from kgstore.query.documents.link_counts import LinkCounts
 from kgstore.query.documents.spot_features import SPOT_FEATURES, WORD_COLUMN, spot_features
-from kgstore.query.documents.spotting import Spot, Word, mended_spots, spots_of
+from kgstore.query.documents.spotting import Spot, TextWord, mended_spots, spots_of
 from kgstore.query.entities import KINDS, Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
@@ -43,7 +43,7 @@ _WELL_KNOWN = math.log(100)  # texts that refer to an entity
 _KEPT_FORMS = 1 << 15
 
 
-class Options(NamedTuple):
+class FormMeanings(NamedTuple):
     """The meanings of one form."""
 
     rows: Ints  # of the `Inventory`
@@ -55,7 +55,7 @@ class Options(NamedTuple):
 
 class Described(NamedTuple):
     spot: Spot
-    options: Options
+    options: FormMeanings
     meanings: Floats  # a row of `MEANING_FEATURES` for each option
     features: Floats  # `SPOT_FEATURES`
 
@@ -74,7 +74,7 @@ class Describer(Part):
         self._db = db
         self._options = lru_cache(_KEPT_FORMS)(self._options_of)
 
-    def _options_of(self, form: Form, phrase: str) -> Options:
+    def _options_of(self, form: Form, phrase: str) -> FormMeanings:
         rows = [row for row in range(form.low, form.high) if self.inventory.traits[row, TRAIT["is_noun"]]]
         entities, own, others, fixed = [], [], [], []
         for row in rows:
@@ -112,9 +112,9 @@ class Describer(Part):
         # The user's own entities have no fame, and their prior must not lose to that of the others.
         fame = slice(FIXED.index("texts"), FIXED.index("length") + 1)
         features[own, fame] = features[:, fame].max(axis=0)
-        return Options(np.array(rows), np.array(entities), own, others, features)
+        return FormMeanings(np.array(rows), np.array(entities), own, others, features)
 
-    def is_surname(self, word: Word) -> bool:
+    def is_surname(self, word: TextWord) -> bool:
         """Whether a word is seldom in lower case, and is not chiefly the whole name of something, as `Mexico` is."""
         if self.inventory.word_features[word.form.word, WORD_COLUMN["capitalised"]] <= 0.5:
             return False
@@ -138,7 +138,7 @@ class Describer(Part):
         return (matrix + matrix.T)[np.ix_(slots, slots)]
 
     def _context(
-        self, block: Sequence[Word], spots: Sequence[Spot], options: Sequence[Options], words: Floats
+        self, block: Sequence[TextWord], spots: Sequence[Spot], options: Sequence[FormMeanings], words: Floats
     ) -> Floats:
         """From `entity vector` to `linked`. A term's own words are no context, wherever they stand."""
         owners = np.repeat(np.arange(len(spots)), [len(each.rows) for each in options])
@@ -173,7 +173,7 @@ class Describer(Part):
             ]
         )
 
-    def _spots(self, text: str, block: list[Word], in_query: bool) -> list[Spot]:
+    def _spots(self, text: str, block: list[TextWord], in_query: bool) -> list[Spot]:
         found = spots_of(self.inventory, block)
         for place, word in enumerate(block):
             if (row := self._counts.full_names.get(word.word)) >= 0:
@@ -186,7 +186,7 @@ class Describer(Part):
         return found
 
     def describe(
-        self, text: str, block: list[Word], in_query: bool, named: Container[int]
+        self, text: str, block: list[TextWord], in_query: bool, named: Container[int]
     ) -> list[Described]:
         """Each term of a block. `named` has the entities that earlier blocks mention."""
         if not (spots := self._spots(text, block, in_query)):

@@ -36,7 +36,7 @@ class LinkingSettings:
 SETTINGS = LinkingSettings()
 
 
-class Choice(NamedTuple):
+class Chosen(NamedTuple):
     """The likeliest meaning of a term."""
 
     option: int
@@ -71,21 +71,21 @@ def features_of(model: str) -> tuple[str, ...]:
     return MEANING_FEATURES if model == "choice" else LINK_FEATURES
 
 
-def choose(term: Described, weights: Weights) -> Choice:
+def choose(term: Described, weights: Weights) -> Chosen:
     shares = softmax(term.meanings @ weights["choice"])
     best = int(shares.argmax())
     share = float(shares[best])
     features = np.concatenate([term.features, term.meanings[best], [share, np.log(share)]], dtype=np.float32)
-    return Choice(best, share, features, term.options.is_own[best])
+    return Chosen(best, share, features, term.options.is_own[best])
 
 
-def model_for(choice: Choice, in_query: bool) -> str:
+def model_for(choice: Chosen, in_query: bool) -> str:
     """Each kind of mention has weights of its own, since the same evidence means different things in each."""
     kind = "name" if choice.has("proper") else "term"
     return f"{kind} in a query" if in_query else "capital" if choice.has("capital") else kind
 
 
-def confidence(choice: Choice, in_query: bool, weights: Weights) -> float:
+def confidence(choice: Chosen, in_query: bool, weights: Weights) -> float:
     """The probability that the words name this meaning."""
     if choice.is_own and not (choice.has("name in lower case") and choice.has("capitalised") < 0.5):
         return SETTINGS.own * choice.share
@@ -95,7 +95,7 @@ def confidence(choice: Choice, in_query: bool, weights: Weights) -> float:
     return float(sigmoid(sum(choice.features @ weights[model] for model in models) / len(models)))
 
 
-def is_reported(choice: Choice, score: float, in_query: bool, weights: Weights) -> bool:
+def is_reported(choice: Chosen, score: float, in_query: bool, weights: Weights) -> bool:
     s, is_name = SETTINGS, choice.has("proper")
     if score < (s.least_in_prose if not in_query else s.least_name if is_name else s.least_term):
         return False

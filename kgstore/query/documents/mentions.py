@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kgstore.query.documents import linking
 from kgstore.query.documents.link_features import Described, Describer
 from kgstore.query.documents.names import abbreviated, capitalised_runs, is_name_alone, is_ordinary
-from kgstore.query.documents.spotting import Word, blocks, is_query
+from kgstore.query.documents.spotting import TextWord, blocks, is_query
 from kgstore.query.messages import about_message
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.store.database import Database
@@ -30,7 +30,7 @@ class Mention:
     score: float  # the probability that `entity` is right
 
 
-class Link(NamedTuple):
+class Annotation(NamedTuple):
     """A mention, by the words of its block."""
 
     start: int
@@ -51,20 +51,28 @@ class _Reader:
     def __init__(self, describer: Describer, text: str, weights: linking.Weights) -> None:
         self._describer, self._text, self._weights = describer, text, weights
         self._named: set[int] = set()
-        self._short: dict[str, Link] = {}
+        self._short: dict[str, Annotation] = {}
 
-    def _link(self, term: Described, in_query: bool) -> tuple[Link, bool]:
+    def _link(self, term: Described, in_query: bool) -> tuple[Annotation, bool]:
         choice = linking.choose(term, self._weights)
         score = linking.confidence(choice, in_query, self._weights)
         found = self._describer.inventory.candidate(int(term.options.rows[choice.option]))
         number = int(term.options.entities[choice.option])
-        meaning = (found.entity or None, found.concept or None, number)
-        link = Link(
-            *term.spot[:2], score, choice.is_name, *meaning, choice.share, choice.is_own, choice.is_everyday
+        link = Annotation(
+            term.spot.start,
+            term.spot.end,
+            score,
+            choice.is_name,
+            found.entity or None,
+            found.concept or None,
+            number,
+            choice.share,
+            choice.is_own,
+            choice.is_everyday,
         )
         return link, linking.is_reported(choice, score, in_query, self._weights)
 
-    def links(self, block: list[Word], in_query: bool) -> list[Link]:
+    def links(self, block: list[TextWord], in_query: bool) -> list[Annotation]:
         terms = self._describer.describe(self._text, block, in_query, self._named)
         scored = [self._link(term, in_query) for term in terms]
         kept = _apart([link for link, is_reported in scored if is_reported])
@@ -74,7 +82,7 @@ class _Reader:
         self._named.update(link.number for link in found if link.number >= 0)
         return found
 
-    def _carried(self, block: list[Word], links: Sequence[Link]) -> Iterator[Link]:
+    def _carried(self, block: list[TextWord], links: Sequence[Annotation]) -> Iterator[Annotation]:
         """`Hasek` after `Jesse Hasek`, and `LLM` after `large language model (LLM)`."""
         starting, before, done = {link.start: link for link in links}, None, 0
         for each in reversed(links):  # a headline has the surname before the full name
@@ -95,7 +103,7 @@ class _Reader:
                 before, done = link, link.end
                 yield link
 
-    def _remember(self, block: list[Word], link: Link) -> None:
+    def _remember(self, block: list[TextWord], link: Annotation) -> None:
         """The last word of a name may stand for all of it: `Hasek`, but not `University`."""
         last = block[link.end - 1]
         is_short_name = link.is_name and 1 < link.end - link.start <= 3 and block[link.end - 2].joined
@@ -103,14 +111,16 @@ class _Reader:
             self._short[last.singular] = link
 
 
-def _lacking(place: int, link: Link | None) -> Link:
+def _lacking(place: int, link: Annotation | None) -> Annotation:
     """The text defines this abbreviation as something that is not linked, so a public meaning is another one."""
     return (
-        link if link and (link.is_own or link.score >= _SURE) else Link(place, place + 1, 1.0, is_name=True)
+        link
+        if link and (link.is_own or link.score >= _SURE)
+        else Annotation(place, place + 1, 1.0, is_name=True)
     )
 
 
-def _apart(links: Sequence[Link]) -> list[Link]:
+def _apart(links: Sequence[Annotation]) -> list[Annotation]:
     """Of links that overlap, the one that is likely to explain most words."""
     taken: set[int] = set()
     kept = []
@@ -121,12 +131,14 @@ def _apart(links: Sequence[Link]) -> list[Link]:
     return sorted(kept, key=lambda link: link.start)
 
 
-def _is_known(rival: Link, first: Word) -> bool:
+def _is_known(rival: Annotation, first: TextWord) -> bool:
     """Whether the store knows these words well, though they are not linked: `Thursday`, `American`."""
     return not first.is_acronym and not first.is_handle and (rival.share > 0.5 or rival.is_everyday)
 
 
-def _unknown(block: list[Word], kept: Sequence[Link], every: Sequence[Link]) -> Iterator[Link]:
+def _unknown(
+    block: list[TextWord], kept: Sequence[Annotation], every: Sequence[Annotation]
+) -> Iterator[Annotation]:
     """Words with capitals that no link explains. The score is the chance that no known term is meant."""
     linked = {place for link in kept for place in range(link.start, link.end)}
     firm = (link for link in kept if link.end - link.start > 1 or link.score >= _SURE)
@@ -140,7 +152,7 @@ def _unknown(block: list[Word], kept: Sequence[Link], every: Sequence[Link]) -> 
         if rival and _is_known(rival, block[start]):
             continue
         if end - start > 1 or is_name_alone(block[start], block):
-            yield Link(start, end, 1 - rival.score if rival else 1.0, is_name=True)
+            yield Annotation(start, end, 1 - rival.score if rival else 1.0, is_name=True)
 
 
 def find_mentions(describer: Describer, text: str, names: bool, weights: linking.Weights) -> list[Mention]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from kgstore.query.documents.spotting import ROMAN_NUMERAL, Word
+from kgstore.query.documents.spotting import ROMAN_NUMERAL, TextWord
 from kgstore.query.understand.inventory import PLAIN, PROPER, TERM
 from kgstore.text.tokens import FUNCTION_WORDS, stems
 
 
-def is_ordinary(word: Word) -> bool:
+def is_ordinary(word: TextWord) -> bool:
     """Whether it is chiefly a verb, an adjective or a common noun."""
     flags = word.form.flags
     return bool(flags & PLAIN or (flags & TERM and not flags & PROPER))
 
 
-def capitalised_runs(block: Sequence[Word], taken: Container[int]) -> Iterator[tuple[int, int]]:
+def capitalised_runs(block: Sequence[TextWord], taken: Container[int]) -> Iterator[tuple[int, int]]:
     """The start and end of each run of words with capitals, leaving out those that are `taken`."""
     start = None
     for place, word in enumerate(block):
@@ -30,7 +30,7 @@ def capitalised_runs(block: Sequence[Word], taken: Container[int]) -> Iterator[t
         yield start, len(block)
 
 
-def is_name_alone(word: Word, block: Sequence[Word]) -> bool:
+def is_name_alone(word: TextWord, block: Sequence[TextWord]) -> bool:
     """Whether one word with a capital is a name. One that opens a sentence must not look like a common word."""
     if len(word.word) < 2 or ROMAN_NUMERAL.fullmatch(word.word):
         return False
@@ -45,7 +45,7 @@ def is_name_alone(word: Word, block: Sequence[Word]) -> bool:
     )
 
 
-def abbreviated(block: Sequence[Word], place: int) -> int | None:
+def abbreviated(block: Sequence[TextWord], place: int) -> int | None:
     """Where the words start that this one abbreviates, if it follows them and has their initials."""
     if not block[place].is_acronym or not place or block[place - 1].joined:
         return None

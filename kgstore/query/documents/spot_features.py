@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from kgstore.query.documents.spotting import Spot, Word
+from kgstore.query.documents.spotting import Spot, TextWord
 from kgstore.query.understand.inventory import PROPER
 from kgstore.query.understand.inventory_sql import WORD_FEATURES
 from kgstore.text.tokens import FUNCTION_WORDS
@@ -19,7 +19,10 @@ WORD_COLUMN = {name: column for column, name in enumerate(WORD_FEATURES)}
 
 
 def spot_features(
-    block: Sequence[Word], spot: Spot, traits: Sequence[Sequence[float]], covering: Sequence[Sequence[Spot]]
+    block: Sequence[TextWord],
+    spot: Spot,
+    traits: Sequence[Sequence[float]],
+    covering: Sequence[Sequence[Spot]],
 ) -> dict[str, float]:
     """For each word of the block, `traits` has its `WORD_FEATURES` and `covering` the terms that it is in."""
     start, end = spot[:2]

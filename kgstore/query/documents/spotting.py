@@ -29,7 +29,7 @@ _OPENS = re.compile(r"[:\"“!?•*|–—]|\s-")  # what follows these may have
 _INSIDE_TERM = re.compile(r"\s*[-‐‑&/]?\s*|[.,;!'’:]\s*")
 
 
-class Word(NamedTuple):
+class TextWord(NamedTuple):
     word: str  # folded
     singular: str  # `llm` for `LLMs`; any word but an acronym stays as it is
     start: int
@@ -60,7 +60,7 @@ class Spot(NamedTuple):
     change: Literal["", "respelled", "mended", "completed"] = ""  # how they differ from the text's
 
 
-def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterator[Word]:
+def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterator[TextWord]:
     """Of a sentence, or a window of a long one."""
     tokens = tokenize(text)
     _, _, words, known = passage_of(inventory, text, tokens)
@@ -80,7 +80,7 @@ def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterato
         is_capital = (
             is_handle or is_acronym or (is_cased and upper[n] and not is_opening and token.word != "i")
         )
-        yield Word(
+        yield TextWord(
             token.word,
             token.word[:-1] if is_acronym and written[n].endswith("s") else token.word,
             offset + token.start,
@@ -98,9 +98,9 @@ def _words(inventory: Inventory, text: str, offset: int, opens: bool) -> Iterato
         )
 
 
-def blocks(inventory: Inventory, text: str) -> Iterator[list[Word]]:
+def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
     """Runs of whole sentences. Web addresses have no words."""
-    block: list[Word] = []
+    block: list[TextWord] = []
     for offset, sentence in sentences(_ADDRESS.sub(lambda found: "|" * len(found[0]), text)):
         tokens = tokenize(sentence)
         for start, stop in windows(inventory, sentence, tokens):
@@ -113,7 +113,7 @@ def blocks(inventory: Inventory, text: str) -> Iterator[list[Word]]:
         yield block
 
 
-def is_query(block: list[Word]) -> bool:
+def is_query(block: list[TextWord]) -> bool:
     return len(block) <= SETTINGS.query
 
 
@@ -121,7 +121,7 @@ def _may_be_term(word: str) -> bool:
     return len(word) > 1 and any(map(str.isalpha, word)) and not ROMAN_NUMERAL.fullmatch(word)
 
 
-def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[Word]) -> Iterator[Spot]:
+def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[TextWord]) -> Iterator[Spot]:
     """The terms that a query has only once its typos are corrected."""
     tokens, words = speller.mend(text, [Token(word.word, word.start, word.end) for word in block])
     starts = {word.start: n for n, word in enumerate(block)}
@@ -136,7 +136,7 @@ def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[
                 yield Spot(start, end, form, " ".join(meant), "mended")
 
 
-def spots_of(inventory: Inventory, block: list[Word]) -> list[Spot]:
+def spots_of(inventory: Inventory, block: list[TextWord]) -> list[Spot]:
     """Every known term, overlapping or not. Function words are one only with capitals: `US`, `The Who`."""
 
     def at(start: int) -> Iterator[Spot]:
