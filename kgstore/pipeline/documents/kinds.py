@@ -8,6 +8,7 @@ import duckdb
 from kgstore.pipeline.stage import Job
 
 _STEPS = 20  # WordNet's longest chain
+_FIT = 0.35  # a sense's concept that fits less rests on one stray statement, as that a train is a country
 _USUAL = 0.5  # the share of a bare term's edges from which one is followed upwards
 
 
@@ -32,7 +33,8 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 
             CREATE TABLE reached AS
             SELECT sense_id, concept, coalesce(concept_entity_id, -1) AS entity, depth + 1 AS steps
-            FROM {job.table("senses", "kg_sense_concept")} c WHERE sense_id IN (SELECT id FROM mentioned)
+            FROM {job.table("senses", "kg_sense_concept")} c
+            SEMI JOIN mentioned s ON s.id = sense_id AND (weight >= {_FIT} OR s.concept = c.concept)
             UNION SELECT id, term, coalesce(entity_id, -1), 0 FROM mentioned"""
     )
 
