@@ -16,6 +16,11 @@ _FULL_NAMES = """
       AND length(word) > 2
     GROUP BY word ORDER BY word"""
 
+# A field's documents also use everyday words such as `task`, whose meaning they do not thereby settle.
+_OWN = """
+    SELECT DISTINCT term || ' ' || entity_id FROM kg_alias JOIN kg_entity e ON e.id = entity_id
+    WHERE source = 'user' OR (source = 'field' AND (e.proper OR contains(term, ' ') OR display <> lower(display)))"""
+
 
 class LinkCounts(Part):
     """Logarithms of one more than each count.
@@ -47,8 +52,7 @@ class LinkCounts(Part):
             folder.save_array(name, np.log1p(counts).astype(np.float16))
         names = db.columns(_FULL_NAMES)
         folder.save_index("full_names", names["word"].tolist(), names["row"])
-        own = "SELECT DISTINCT term || ' ' || entity_id FROM kg_alias WHERE source IN ('field', 'user')"
-        folder.save_index("own", list(db.texts(own)))
+        folder.save_index("own", list(db.texts(_OWN)))
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.entities, self.terms = folder.array("entities"), folder.array("terms")

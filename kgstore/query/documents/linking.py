@@ -85,6 +85,12 @@ def model_for(choice: Chosen, in_query: bool) -> str:
     return f"{kind} in a query" if in_query else "capital" if choice.has("capital") else kind
 
 
+def _odds(choice: Chosen, weights: Floats) -> float:
+    """A name that only the dictionary has is never a labelled link, which does not make it wrong."""
+    unfair = choice.has("name") * choice.has("synset") * weights[_AT["synset"]]
+    return float(choice.features @ weights - unfair)
+
+
 def confidence(choice: Chosen, in_query: bool, weights: Weights) -> float:
     """The probability that the words name this meaning."""
     if choice.is_own and not (choice.has("name in lower case") and choice.has("capitalised") < 0.5):
@@ -92,7 +98,7 @@ def confidence(choice: Chosen, in_query: bool, weights: Weights) -> float:
     # The labelled queries have no capitals, so a short text whose case tells something is half prose.
     is_cased = choice.has("capital") or choice.has("lower")
     models = {model_for(choice, in_query), model_for(choice, in_query and not is_cased)}
-    return float(sigmoid(sum(choice.features @ weights[model] for model in models) / len(models)))
+    return float(sigmoid(sum(_odds(choice, weights[model]) for model in models) / len(models)))
 
 
 def is_reported(choice: Chosen, score: float, in_query: bool, weights: Weights) -> bool:
@@ -102,4 +108,4 @@ def is_reported(choice: Chosen, score: float, in_query: bool, weights: Weights) 
     if not is_name and not choice.is_own and choice.has("verb") > s.verb:
         return False
     least = s.worth if choice.has("one word") and not is_name else s.worth_long
-    return in_query or choice.is_own or bool(sigmoid(choice.features @ weights["worth"]) >= least)
+    return in_query or choice.is_own or bool(sigmoid(_odds(choice, weights["worth"])) >= least)
