@@ -85,7 +85,9 @@ class Describer(Part):
             is_own |= f"{found.term} {entity}" in self._counts.own
             title, qualifier = split_title(found.name)
             title, term = normalize(title), self._lexicon.rows.get(found.term)
-            proper = traits[TRAIT["is_proper"]] or (is_own and entity >= 0 and self._entities.proper[entity])
+            # The inventory calls none of the user's own meanings proper.
+            meanings = self._lexicon.meanings(found.term) if is_own else ()
+            proper = traits[TRAIT["is_proper"]] or any(x.proper and x.entity_id == entity for x in meanings)
             entities.append(entity)
             own.append(is_own)
             others.append(frozenset(normalize(found.name).split()) - FUNCTION_WORDS - set(phrase.split()))
