@@ -33,6 +33,7 @@ from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
 from kgstore.query.conceptualize import conceptualize
 from kgstore.query.diff import Change, diff
+from kgstore.query.documents.keyphrases import keyphrases
 from kgstore.query.documents.mentions import Mention, mentions
 from kgstore.query.documents.search import Hit, search
 from kgstore.query.embed import embed
@@ -190,6 +191,10 @@ class Store:
 
         rows = list(strings(texts))
         return find_topics(self.db, lambda: rows, count, labels, threshold, clean).with_rows()
+
+    def keyphrases(self, texts: Texts, top: int = 50, *, clean: bool = True) -> list[Scored]:
+        """The terms of these texts' field, best first, as the texts write them. The store need not know them."""
+        return keyphrases(self.db, strings(texts), top, clean)
 
     def search(self, query: str, top: int = 10) -> list[Hit]:
         """Your documents that fit a query best, by words and by meaning. It may find fewer than `top`, or none."""

@@ -22,6 +22,7 @@ _AREAS = {
     "topics": "Label texts",
     "taxonomy": "What things are",
     "understand": "Read short texts",
+    "keyphrases": "Read documents",
     "mentions": "Read documents",
     "search": "Read documents",
     "semantics": "Relatedness and vectors",

@@ -25,13 +25,14 @@ CREATE TEMP TABLE name AS
 WITH written AS (
     SELECT term, entity_id, coalesce(sum(count) FILTER (source = 'anchor'), 0) AS links,
            arg_min((source, display), list_position(
-               ['record', 'user', 'title', 'redirect', 'disambiguation', 'lemma', 'short', 'anchor'], source)) AS first
+               ['record', 'user', 'field', 'title', 'redirect', 'disambiguation', 'lemma', 'short', 'anchor'],
+               source)) AS first
     FROM kg_alias SEMI JOIN famous ON id = entity_id GROUP BY ALL
 )
 SELECT entity_id, term, first[2] AS name, if(first[1] = 'user', 'redirect', first[1]) AS source, links,
        coalesce(mentions, 0) AS mentions, lower, upper, round(coalesce(prior, 0), 1) AS prior
 FROM written LEFT JOIN kg_meaning USING (term, entity_id) LEFT JOIN kg_phrase USING (term)
-WHERE first[1] IN ('record', 'user', 'title', 'redirect') OR mentions > (first[1] = 'anchor')::INTEGER
+WHERE first[1] IN ('record', 'user', 'field', 'title', 'redirect') OR mentions > (first[1] = 'anchor')::INTEGER
    OR (links > 1 AND lower IS NOT NULL);
 
 -- A statement keeps as much of its concept as became an edge. That leaves out what a correction blocked too.
@@ -68,7 +69,7 @@ WITH spelled AS (SELECT stem, arg_max(word, (count, word)) AS word FROM word GRO
 -- A posting is (1 + ln count) * IDF over the length of the text, whose rarest stems occur once.
 posting AS (
     SELECT entity_id AS id, stem,
-           weight / ln(1 + (SELECT count(*) FROM kg_entity WHERE kind <> 'target') / documents) AS scaled
+           weight / ln(1 + (SELECT count(*) FROM kg_entity WHERE kind NOT IN ('target', 'field')) / documents) AS scaled
     FROM kg_posting JOIN kg_stem ON kg_stem.id = stem_id
     WHERE entity_id IN (SELECT id FROM famous WHERE kind <> 'synset')
 ), counted AS (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,7 +13,11 @@ from kgstore.text.naming import is_proper, short_forms
 from kgstore.text.tokens import FUNCTION_WORDS, TOKEN, fold, stems, words
 
 _WORDS = pa.schema(
-    [("word", "string"), ("stem", "string"), ("count", "int64"), ("lower", "int64"), ("upper", "int64")]
+    [
+        ("word", "string"),
+        ("stem", "string"),
+        *((name, "int64") for name in ("count", "lower", "upper", "in_documents")),
+    ]
 )
 _STEMS = pa.schema([("doc", "int64"), ("stem", "string"), ("count", "int32")])
 _PROFILES = pa.schema(
@@ -35,22 +40,24 @@ class _Stems(dict[str, str]):
         return self[spelling]
 
 
-def _word_rows(spellings: Counter[str], openings: Counter[str]) -> list[tuple[str, str, int, int, int]]:
+def _word_rows(spellings: Counter[str], openings: Counter[str], own: Counter[str]) -> list[tuple[Any, ...]]:
     totals: dict[str, list[int]] = {}
     for spelling, count in spellings.items():
         if len(spelling) <= _LONGEST_WORD:
-            row = totals.setdefault(fold(spelling), [0, 0, 0])
+            row = totals.setdefault(fold(spelling), [0, 0, 0, 0])
+            row[3] += own[spelling]
             row[0] += count
             if spelling == spelling.lower():
                 row[1] += count
             else:  # a capital at the start of a sentence is no evidence
                 row[2] += max(count - openings[spelling], 0)
-    return [(w, s, t[0], t[1], t[2]) for (w, t), s in zip(totals.items(), stems(list(totals)), strict=True)]
+    return [(w, s, *t) for (w, t), s in zip(totals.items(), stems(list(totals)), strict=True)]
 
 
 def _count_shard(shard: Path, out: Path) -> int:
     spellings: Counter[str] = Counter()
     openings: Counter[str] = Counter()
+    own: Counter[str] = Counter()  # in the user's documents
     stem_of = _Stems()
     stem_rows: list[tuple[int, str, int]] = []
     profiles = []
@@ -65,6 +72,7 @@ def _count_shard(shard: Path, out: Path) -> int:
         # A name belongs to its entity's text, though a gloss never repeats it.
         named = [word for name in names for word in TOKEN.findall(name["text"])]
         spellings.update(tokens + named)
+        own.update(tokens if kind == "text" else ())
         openings.update(_OPENING_WORD.findall("\n" + text))
         counts = Counter(map(stem_of.__getitem__, tokens + (named or words(title or ""))))
         stem_rows += [(doc, stem, count) for stem, count in counts.items() if stem]
@@ -73,7 +81,7 @@ def _count_shard(shard: Path, out: Path) -> int:
         else:
             profiles.append((doc, len(tokens), bool(title) and title != title.lower(), []))
     number = shard_number(shard)
-    write_rows(out / f"words-{number}.parquet", _WORDS, _word_rows(spellings, openings))
+    write_rows(out / f"words-{number}.parquet", _WORDS, _word_rows(spellings, openings, own))
     write_rows(out / f"stems-{number}.parquet", _STEMS, stem_rows)
     write_rows(out / f"profiles-{number}.parquet", _PROFILES, profiles)
     write_rows(out / f"anchors-{number}.parquet", _ANCHORS, anchors)
@@ -82,9 +90,18 @@ def _count_shard(shard: Path, out: Path) -> int:
 
 def run(job: Job) -> Counts:
     shards = job.files("read", "documents-*.parquet")
-    return {
-        "words": sum(job.map("words", _count_shard, [(shard, job.out) for shard in shards], sizes(shards)))
-    }
+    total = sum(job.map("words", _count_shard, [(shard, job.out) for shard in shards], sizes(shards)))
+    sums = ", ".join(f"coalesce(sum({name}), 0)::BIGINT AS {name}" for name in _WORDS.names[2:])
+    with job.sql() as sql:
+        job.write(
+            sql,
+            "vocabulary",
+            f"""SELECT word, stem, {sums}
+                FROM (FROM {job.table("count", "words-*")} UNION ALL BY NAME FROM {job.table("knowledge", "words")}
+                      UNION ALL BY NAME FROM base.kg_word)
+                GROUP BY ALL""",
+        )
+    return {"words": total}
 
 
-STAGE = Stage("count", run, needs=("read",))
+STAGE = Stage("count", run, needs=("read", "knowledge"))

@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import duckdb
+import numpy as np
 import pyarrow as pa
 
 from kgstore.encoder import Encoder, licence_of, small_files
+from kgstore.linalg import Floats, chunks, matrix_of, unit, whitening
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.embed.tables import write_vectors
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.read import SOURCES
 from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.store.constants import WORD_SMOOTHING
 from kgstore.store.encoder_files import unpack_encoder
 
 
@@ -20,10 +24,17 @@ from kgstore.store.encoder_files import unpack_encoder
 class DistilSettings:
     words: int = 150_000  # the most frequent; the rest get the mean of their pieces
     words_a_task: int = 8_000
+    sample: int = 20_000  # vectors that the whitening is estimated from
     decimals: int = 3  # no answer depends on more, and the store then needs a third of the space
 
 
 SETTINGS = DistilSettings()
+_SPELLED = f"""
+    CREATE TABLE spelled AS
+    SELECT stem, arg_max(row, (count, word)) AS row,
+           {WORD_SMOOTHING} / ({WORD_SMOOTHING} + sum(count) / greatest((SELECT sum(count) FROM word), 1e6)) AS weight
+    FROM word JOIN vector_row USING (word) GROUP BY stem
+"""
 _FILES = pa.schema([("name", pa.string()), ("content", pa.large_binary())])
 
 
@@ -88,7 +99,7 @@ def distil(job: Job) -> Counts:
     with job.sql() as sql:
         files = sql.execute(f"SELECT name, content FROM {job.table('encoder', 'kg_encoder_file')}").fetchall()
         rows = sql.execute(
-            f"""FROM (SELECT word FROM {job.table("identify", "kg_word")} WHERE regexp_matches(word, '\\pL')
+            f"""FROM (SELECT word FROM {job.table("count", "vocabulary")} WHERE regexp_matches(word, '\\pL')
                       ORDER BY count DESC, word LIMIT {SETTINGS.words if files else 0})
                 ANTI JOIN ({kept}) USING (word) ORDER BY word"""
         ).fetchall()
@@ -104,7 +115,22 @@ def distil(job: Job) -> Counts:
         return {"word vectors": job.write(sql, "kg_word_vector", kept, wide=True)}
 
 
+def stem_vectors(job: Job, sql: duckdb.DuckDBPyConnection) -> Floats:
+    """The whitened word vectors. Makes `vector_row(word, row)` and `spelled(stem, row, weight)` from `word`."""
+    table = sql.execute(f"SELECT word, vector FROM {job.table('distil', 'kg_word_vector')}").to_arrow_table()
+    sql.register("vector_row", pa.table({"word": table["word"], "row": np.arange(len(table))}))
+    sql.execute(_SPELLED)
+    if not len(table):
+        return np.zeros((0, 1), np.float32)
+    vectors = np.vstack([unit(matrix_of(batch)) for batch in table.to_batches() if len(batch)])
+    order = np.argsort(table["word"].to_numpy(), kind="stable")
+    mean, matrix = whitening(vectors[order[:: len(order) // SETTINGS.sample + 1]])
+    for rows in chunks(order):
+        vectors[rows] = unit((vectors[rows] - mean) @ matrix)
+    return vectors
+
+
 ENCODER_STAGE = Stage(
     "encoder", keep_encoder, settings=SETTINGS, parameters=lambda options: (options.encoder, _files(options))
 )
-STAGE = Stage("distil", distil, needs=("identify", "encoder"), settings=SETTINGS)
+STAGE = Stage("distil", distil, needs=("count", "encoder"), settings=SETTINGS)

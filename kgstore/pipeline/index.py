@@ -31,8 +31,9 @@ def run(job: Job) -> Counts:
 
             CREATE MACRO idf_among(entities, documents) AS ln(1 + entities / documents);
             CREATE TABLE texts AS
-            SELECT (SELECT count(*) FROM {job.table("identify", "kg_entity")} WHERE kind <> 'target') AS now,
-                   (SELECT count(*) FROM base.kg_entity WHERE kind <> 'target') AS earlier;
+            SELECT (SELECT count(*) FROM {job.table("identify", "kg_entity")}
+                    WHERE kind NOT IN ('target', 'field')) AS now,
+                   (SELECT count(*) FROM base.kg_entity WHERE kind NOT IN ('target', 'field')) AS earlier;
 
             CREATE TABLE stem AS
             SELECT (row_number() OVER (ORDER BY stem) - 1)::INT AS id, stem, documents::INT AS documents,

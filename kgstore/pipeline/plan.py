@@ -25,14 +25,26 @@ from kgstore.pipeline.senses import stage as senses
 
 # The stages that read the user's small files come early, so that a mistake in one shows at once.
 STAGES = (
-    *(
-        module.STAGE
-        for module in (corrections, networks, knowledge, read, count, identify, link, index, embed)
-    ),
+    *(module.STAGE for module in (corrections, networks, knowledge, read, count)),
     distil.ENCODER_STAGE,
     *(
         module.STAGE
-        for module in (distil, isa, priors, senses, terms, roles, queries, ngrams, cooccur, generalise)
+        for module in (
+            distil,
+            identify,
+            link,
+            index,
+            embed,
+            isa,
+            priors,
+            senses,
+            terms,
+            roles,
+            queries,
+            ngrams,
+            cooccur,
+            generalise,
+        )
     ),
     documents.STAGE,
 )

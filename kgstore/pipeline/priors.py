@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from kgstore.linalg import Floats, chunks, matrix_of, unit, whitening
+from kgstore.linalg import Floats, chunks, unit
+from kgstore.pipeline.distil import stem_vectors
 from kgstore.pipeline.stage import Counts, Job, Stage
-from kgstore.store.constants import WORD_SMOOTHING
 from kgstore.store.statements import DEFINING
 
 
@@ -28,17 +28,11 @@ class PriorSettings:
     # The weights of words, beside that of a telling word:
     kind: float = 2.0  # the concept of a meaning
     name: float = 4.0  # a word of an instance's name
-    sample: int = 20_000  # vectors that the whitening is estimated from
 
 
 SETTINGS = PriorSettings()
 
-_WORDS = f"""
-    CREATE TABLE spelled AS
-    SELECT stem, arg_max(row, (count, word)) AS row,
-           {WORD_SMOOTHING} / ({WORD_SMOOTHING} + sum(count) / greatest((SELECT sum(count) FROM word), 1e6)) AS weight
-    FROM word JOIN vector_row USING (word) GROUP BY stem;
-
+_WORDS = """
     CREATE VIEW telling AS
     SELECT id AS entity_id, unnest(string_split(signature, ' ')) AS stem, 1 AS weight FROM entity;
     CREATE MACRO head(concept) AS regexp_extract(concept, '\\S+$')
@@ -48,7 +42,7 @@ _WORDS = f"""
 _MEANINGS = """
     SELECT term, entity_id, term AS word FROM meaning
     SEMI JOIN (FROM entity WHERE signature IS NOT NULL) ON id = entity_id
-    ANTI JOIN (FROM alias WHERE source IN ('record', 'user')) USING (term, entity_id)
+    ANTI JOIN (FROM alias WHERE source IN ('record', 'user', 'field')) USING (term, entity_id)
     QUALIFY count(*) OVER (PARTITION BY term) > 1
 """
 _MEANING_BAGS = f"""
@@ -67,20 +61,6 @@ _STATEMENT_BAGS = f"""
     SELECT number, stem, {SETTINGS.name}
     FROM (SELECT number, unnest(string_split(instance, ' ')) AS word FROM question) JOIN word USING (word)
 """
-
-
-def _vectors(job: Job, sql: duckdb.DuckDBPyConnection) -> Floats:
-    """The whitened word vectors, whose rows the table `vector_row` gives."""
-    table = sql.execute(f"SELECT word, vector FROM {job.table('distil', 'kg_word_vector')}").to_arrow_table()
-    sql.register("vector_row", pa.table({"word": table["word"], "row": np.arange(len(table))}))
-    if not len(table):
-        return np.zeros((0, 1), np.float32)
-    vectors = np.vstack([unit(matrix_of(batch)) for batch in table.to_batches() if len(batch)])
-    order = np.argsort(table["word"].to_numpy(), kind="stable")
-    mean, matrix = whitening(vectors[order[:: len(order) // SETTINGS.sample + 1]])
-    for rows in chunks(order):
-        vectors[rows] = unit((vectors[rows] - mean) @ matrix)
-    return vectors
 
 
 def _compare(
@@ -113,7 +93,7 @@ def run(job: Job) -> Counts:
             sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
         sql.execute(f"CREATE VIEW meaning AS FROM {job.table('link', 'meanings')}")
         sql.execute(f"CREATE VIEW evidence AS FROM {job.table('isa', 'kg_evidence')}")
-        vectors = _vectors(job, sql)
+        vectors = stem_vectors(job, sql)
         sql.execute(_WORDS)
         counts = {
             "meanings": _compare(job, sql, vectors, "meanings", _MEANINGS, _MEANING_BAGS),

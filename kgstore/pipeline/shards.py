@@ -21,6 +21,24 @@ DOCUMENTS = pa.schema(
         *((name, pa.list_(pa.string())) for name in ("categories", "parents", "related")),
     ]
 )
+_MENTION = pa.struct(
+    [
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("term", pa.string()),
+        ("entity_id", pa.int32()),
+        ("how", pa.string()),
+    ]
+)
+SENTENCES = pa.schema(
+    [
+        ("entity_id", "int32"),
+        ("kind", "string"),
+        ("position", "int32"),
+        ("text", "string"),
+        ("mentions", pa.list_(_MENTION)),
+    ]
+)
 SHARD_SPAN = 1 << 20
 
 

@@ -7,7 +7,7 @@ from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 from kgstore.text.titles import title_key
 
-KINDS = ("article", "target", "synset", "record", "text")
+KINDS = ("article", "target", "synset", "record", "text", "field")
 
 
 class Entities(Part):

@@ -33,7 +33,7 @@ class Esa(Part):
         folder.save_strings("stems", db.texts("SELECT stem FROM kg_stem ORDER BY id"))
         folder.save_index("rows", folder.strings("stems"))
         documents = db.columns("SELECT documents FROM kg_stem ORDER BY id")["documents"]
-        total = db.value("SELECT count(*) FROM kg_entity WHERE kind <> 'target'")
+        total = db.value("SELECT count(*) FROM kg_entity WHERE kind NOT IN ('target', 'field')")
         folder.save_array("idf", np.log1p(total / documents).astype(np.float32))
         postings = db.columns("SELECT stem_id, entity_id, weight FROM kg_posting ORDER BY stem_id, entity_id")
         folder.save_array("starts", row_starts(postings["stem_id"], len(documents)))

@@ -12,7 +12,7 @@ from kgstore.io.tables.binary import check_size, seekable
 if TYPE_CHECKING:
     import pyarrow as pa
 
-ENTITY_KINDS = ("article", "record", "synset", "target")
+ENTITY_KINDS = ("article", "record", "synset", "target", "field")
 TERM_KINDS = ("term", "jargon")
 # Each column with its DuckDB type.
 COLUMNS = {

@@ -126,7 +126,11 @@ table(
     column("id", Integer, "A dense number from 0. It may change in a rebuild; the key does not."),
     column("key", String, "A readable, stable key: a title, a synset name, or the user's own id."),
     column("name", String, "The name to show."),
-    column("kind", String, "article, target (linked to, with no text), synset, record, or text (untitled)."),
+    column(
+        "kind",
+        String,
+        "article, target (linked to, with no text), synset, record, text (a document) or field (a term of documents).",
+    ),
     optional("external_id", String, "The id that came with the data."),
     optional("pos", String, "For a synset: n, v, a or r."),
     optional("description", String, "The opening of its text."),
@@ -147,7 +151,11 @@ table(
     "The raw evidence that a phrase names an entity.",
     column("term", String, "The phrase, normalised."),
     column("entity_id", Integer, "The entity."),
-    column("source", String, "title, redirect, anchor, disambiguation, short, lemma, record or user."),
+    column(
+        "source",
+        String,
+        "title, redirect, anchor, disambiguation, short, lemma, record, user, or field (the user's documents).",
+    ),
     column("display", String, "The phrase as that source most often writes it."),
     column("count", Double, "How often the source uses it for this entity."),
     order="term",
@@ -170,7 +178,9 @@ table(
     column("count", BigInteger, "Its mentions."),
     column("lower", BigInteger, "Documents that have it without a capital."),
     column("upper", BigInteger, "Documents that have it with a capital, in mid-sentence."),
-    column("discovered", Boolean, "Whether it was found in untitled texts, rather than named by a source."),
+    column(
+        "discovered", Boolean, "Whether it was found in the user's documents, rather than named by a source."
+    ),
     order="term",
 )
 table(
@@ -285,8 +295,8 @@ table(
     column(
         "pattern",
         String,
-        "From text: definition, qualifier, category, is a, apposition, such as, including, especially, like "
-        "or and other. Otherwise: parent, record, imported or added.",
+        "From text: definition, qualifier, category, is a, apposition, such as, including, especially, like, "
+        "and other, named, usage, head word or neighbours. Otherwise: parent, record, imported or added.",
     ),
     column("trusted", Boolean, "Whether it is the user's own word, which outranks the rest."),
     column("count", Double, "How often the source says so."),

@@ -1,8 +1,8 @@
 """What the build, the questions and the export all know about the rows of kg_evidence."""
 
 # The patterns that speak of an entity under all its names, and those of them that say what it mainly is.
-DEFINING = ("definition", "description", "qualifier", "infobox")
-ABOUT_AN_ENTITY = (*DEFINING, "category", "parent", "record")
+DEFINING = ("definition", "description", "qualifier", "infobox", "usage")
+ABOUT_AN_ENTITY = (*DEFINING, "head word", "neighbours", "category", "parent", "record")
 
 MACROS = rf"""
     CREATE TEMP MACRO about_an_entity(pattern) AS pattern IN {ABOUT_AN_ENTITY};

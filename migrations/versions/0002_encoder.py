@@ -6,8 +6,24 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_COMMENTS = {
+    "kg_entity.kind": (
+        "article, target (linked to, with no text), synset, record, text (a document) or field (a term of documents)."
+    ),
+    "kg_alias.source": (
+        "title, redirect, anchor, disambiguation, short, lemma, record, user, or field (the user's documents)."
+    ),
+    "kg_phrase.discovered": "Whether it was found in the user's documents, rather than named by a source.",
+    "kg_evidence.pattern": (
+        "From text: definition, qualifier, category, is a, apposition, such as, including, especially, like, "
+        "and other, named, usage, head word or neighbours. Otherwise: parent, record, imported or added."
+    ),
+}
+
 
 def upgrade() -> None:
+    for column, comment in _COMMENTS.items():
+        op.execute(f"COMMENT ON COLUMN {column} IS $${comment}$$")
     op.create_table(
         "kg_citation",
         sa.Column("entity_id", sa.Integer(), nullable=False, comment="The entity referred to."),

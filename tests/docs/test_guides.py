@@ -22,6 +22,7 @@ PAGES = [
     "guides/search-engineer.md",
     "guides/nlp-developer.md",
     "sql.md",
+    "search.md",
     "integrations.md",
     "mentions.md",
     "understanding.md",

@@ -92,7 +92,7 @@ def test_the_same_file_again_counts_once(extended, build_store, tickets_file, co
 
 def test_diff_shows_what_came_and_went(extended, kg, run):
     changes = {(change.kind, change.change): change for change in kg.diff(extended.path, top=50)}
-    assert changes["entity", "added"].count == 48
+    assert sum(key.startswith("text:") for key in changes["entity", "added"].examples) == 48
     assert "zorp gateway" in changes["term", "added"].examples
     assert ("entity", "removed") not in changes
     back = run("diff", extended.path, kg.path, "-f", "json").json()

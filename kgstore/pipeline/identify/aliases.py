@@ -70,7 +70,8 @@ _RULED = """
         FROM rule r JOIN evidence e ON e.term = r.target ANTI JOIN by_key b ON b.target_key = r.target_key
         QUALIFY r.action = 'block' OR row_number() OVER (
             PARTITION BY r.term, r.target, r.action
-            ORDER BY e.source = 'record' DESC, e.source IN ('title', 'lemma') DESC, e.count DESC, e.entity_id) = 1
+            ORDER BY e.source = 'record' DESC, e.source = 'field' DESC, e.source IN ('title', 'lemma') DESC,
+                     e.count DESC, e.entity_id) = 1
     )
     SELECT DISTINCT * FROM (FROM by_key UNION ALL FROM by_name)
 """
@@ -87,10 +88,14 @@ _ALIASES = """
 """
 
 
-def write_aliases(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
-    sql.execute(f"CREATE VIEW rule AS FROM {job.table('corrections', 'rules')} WHERE kind = 'alias'")
+def gather_aliases(sql: duckdb.DuckDBPyConnection) -> None:
+    """Make the table `evidence`."""
     sql.execute(_EVIDENCE)
     sql.execute(_UNNUMBERED)
+
+
+def write_aliases(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
+    sql.execute(f"CREATE VIEW rule AS FROM {job.table('corrections', 'rules')} WHERE kind = 'alias'")
     sql.execute(_RULED)
     # An alias may also name a term that no entity has; the `terms` stage makes it a form of that term.
     job.write(

@@ -189,7 +189,7 @@ class Identities:
         """
         self._add_articles()
         self._add_identified("synset")
-        self._add_known("article", "synset", "target")
+        self._add_known("article", "synset", "target", "field")
         merged = self._merge_synsets()
         targets = self._resolve_targets()
         self._add_known("record")

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import duckdb
 
+from kgstore.pipeline.field.learning import learn_field
+from kgstore.pipeline.field.settings import SETTINGS as FIELD_SETTINGS, FieldSettings
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.identify import synsets
-from kgstore.pipeline.identify.aliases import write_aliases
+from kgstore.pipeline.identify.aliases import gather_aliases, write_aliases
 from kgstore.pipeline.identify.entities import Identities
+from kgstore.pipeline.isa.extraction import parser_named
 from kgstore.pipeline.shards import shard_number
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.sources.vectors import read_vectors
@@ -17,6 +20,7 @@ from kgstore.sources.vectors import read_vectors
 class IdentifySettings:
     signature_stems: int = 30  # enough to meet a paragraph on the subject, few enough to miss other ones
     signature_documents: int = 5  # a rarer stem is seldom there to be met
+    field: FieldSettings = FIELD_SETTINGS
     merging: synsets.SynsetSettings = synsets.SETTINGS
 
 
@@ -37,11 +41,7 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         CREATE TABLE anchor AS
         SELECT target, text, count(*) AS count FROM {job.table("count", "anchors-*")} GROUP BY ALL;
 
-        CREATE TABLE word AS
-        SELECT word, stem, sum(count)::BIGINT AS count, sum(lower)::BIGINT AS lower, sum(upper)::BIGINT AS upper
-        FROM (FROM {job.table("count", "words-*")} UNION ALL FROM {job.table("knowledge", "words")}
-              UNION ALL SELECT word, stem, count, lower, upper FROM base.kg_word)
-        GROUP BY ALL;
+        CREATE TABLE word AS FROM {job.table("count", "vocabulary")};
 
         CREATE TABLE stem AS
         SELECT stem, sum(documents) AS documents, ln(1 + total / sum(documents)) AS idf
@@ -55,7 +55,7 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     )
 
 
-def _write_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
+def _sign_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     sql.execute("CREATE TABLE signed (doc BIGINT, signature VARCHAR)")
     shards = job.files("count", "stems-*.parquet")
     for shard in shards:  # one at a time, since lists of the best few do not spill to disk
@@ -66,10 +66,8 @@ def _write_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
                 FROM {job.table("count", "stems-" + shard_number(shard))} JOIN stem USING (stem)
                 WHERE documents >= {SETTINGS.signature_documents} GROUP BY doc"""
         )
-    return job.write(
-        sql,
-        "kg_entity",
-        f"""SELECT entity.*,
+    sql.execute(
+        f"""CREATE OR REPLACE TABLE entity AS SELECT entity.*,
                   if(kind = 'text', NULL, coalesce(old.signature, told.signature, new.signature)) AS signature
            FROM entity
            LEFT JOIN (SELECT entity_id AS id, array_to_string(
@@ -90,7 +88,6 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                FROM document JOIN owner USING (doc))"""
     )
     outputs = {
-        "kg_entity_key": "FROM entity_key",
         "owners": "FROM owner",
         "known": "FROM known",
         "targets": "FROM target",
@@ -106,7 +103,7 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                              SELECT entity_id, unnest(categories) AS category, kind
                              FROM document JOIN owner USING (doc))""",
         "kg_word": """
-            SELECT word.*, coalesce(old.noun, 0) + coalesce(new.noun, 0) AS noun,
+            SELECT word.* EXCLUDE (in_documents), coalesce(old.noun, 0) + coalesce(new.noun, 0) AS noun,
                    coalesce(old.verb, 0) + coalesce(new.verb, 0) AS verb,
                    coalesce(old.modifier, 0) + coalesce(new.modifier, 0) AS modifier
             FROM word LEFT JOIN base.kg_word old USING (word) LEFT JOIN (
@@ -130,17 +127,22 @@ def run(job: Job) -> Counts:
             job.warn(
                 "What a knowledge table says of WordNet's synsets is left out where this store lacks them."
             )
+        _sign_entities(job, sql)
+        gather_aliases(sql)
+        learned = learn_field(job, sql)
+        job.write(sql, "kg_entity_key", "FROM entity_key")
         return {
-            "entities": _write_entities(job, sql),
+            "entities": job.write(sql, "kg_entity", "FROM entity"),
             "aliases": write_aliases(job, sql),
             "merged synsets": merged,
+            **learned,
         }
 
 
 STAGE = Stage(
     "identify",
     run,
-    needs=("read", "count", "corrections", "knowledge"),
+    needs=("read", "count", "corrections", "knowledge", "distil"),
     settings=SETTINGS,
-    parameters=lambda options: options.vectors,
+    parameters=lambda options: (options.vectors, parser_named(options)),
 )

@@ -146,6 +146,13 @@ def add_known(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     )
 
 
+def add_learned(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """What the terms of the user's documents were found to be."""
+    sql.execute(
+        f"INSERT INTO said BY NAME SELECT *, 'text' AS source, 1 AS count FROM {job.table('identify', 'learned_kinds')}"
+    )
+
+
 def _singulars(terms: pa.Array) -> pa.Array:
     return pa.array([singulars(term) for term in terms.to_pylist()], pa.list_(pa.string()))
 

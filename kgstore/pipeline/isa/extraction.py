@@ -8,10 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from kgstore import resources
+from kgstore.pipeline.isa.naming import naming_clauses
 from kgstore.pipeline.isa.patterns import Statement, appositions, hearst, predicate_concepts
 from kgstore.pipeline.isa.phrases import LinkedTerm, Sentence
 from kgstore.pipeline.isa.selection import defining_clause, generic_clause, parsed_whole
-from kgstore.pipeline.shards import write_rows
+from kgstore.pipeline.options import BuildOptions
+from kgstore.pipeline.shards import shard_number, sizes, write_rows
+from kgstore.pipeline.stage import Job
 from kgstore.syntax import Parser
 from kgstore.text.tokens import normalize, tokenize
 
@@ -82,6 +86,10 @@ def _requests(shard: pa.Table, subjects: dict[int, tuple[str, str]]) -> Iterator
             start, end, clause = generic
             if subject := _generic_subject(text, start, end, kind, _mentions(shard["mentions"][row])):
                 yield Request(clause, text, row, subject)
+        for start, end, clause in naming_clauses(text) if kind == "text" else ():
+            named = {mention[:2]: mention for mention in _mentions(shard["mentions"][row])}.get((start, end))
+            term, named_entity = named[2:] if named else (normalize(text[start:end]), None)
+            yield Request(clause, text, row, Statement(term, "", "named", named_entity))
         if parsed_whole(text):
             yield Request(text, text, row)
 
@@ -110,19 +118,17 @@ def _example(sentence: str) -> str:
     return sentence if len(sentence) <= _EXAMPLE_CHARACTERS else sentence[: _EXAMPLE_CHARACTERS - 1] + "…"
 
 
-def _select(sentences: Path, subjects: Path) -> tuple[pa.Table, list[Request]]:
+def _select(sentences: Path, subjects: Path | None) -> tuple[pa.Table, list[Request]]:
     shard = pq.ParquetFile(sentences).read(use_threads=False)
+    if subjects is None:
+        return shard, list(_requests(shard, {}))
     known = pq.ParquetFile(subjects).read(use_threads=False)
     known = known.filter(pc.is_in(known["entity_id"], shard["entity_id"].cast(pa.int32()).unique()))
     titles = {row["entity_id"]: (row["title"], row["term"]) for row in known.to_pylist()}
     return shard, list(_requests(shard, titles))
 
 
-def needs_parser(sentences: Path, subjects: Path) -> bool:
-    return bool(_select(sentences, subjects)[1])
-
-
-def extract(sentences: Path, subjects: Path, pipeline: Path, target: Path) -> int:
+def _extract(sentences: Path, subjects: Path | None, pipeline: Path, target: Path) -> int:
     """Write a shard's statements, and count the words that were put before the parser."""
     shard, requests = _select(sentences, subjects)
     rows = []
@@ -143,3 +149,23 @@ def extract(sentences: Path, subjects: Path, pipeline: Path, target: Path) -> in
                 rows.append((*said, _example(request.sentence), instance, concept))
     write_rows(target, STATEMENTS, rows)
     return sum(request.text.count(" ") + 1 for request in requests)
+
+
+def read_statements(job: Job, shards: list[Path], subjects: Path | None) -> int:
+    """Write `statements-*.parquet` into the job's scratch folder. `subjects` lists the articles and their titles."""
+    write_rows(job.scratch / "statements-none.parquet", STATEMENTS, [])
+    # A store of WordNet and lists alone is built without fetching spaCy's pipeline.
+    if not any(_select(shard, subjects)[1] for shard in shards):
+        return 0
+    pipeline = Path(resources.spacy_pipeline(job.options.spacy_model))
+    tasks = [
+        (shard, subjects, pipeline, job.scratch / f"statements-{shard_number(shard)}.parquet")
+        for shard in shards
+    ]
+    return sum(job.map("parse", _extract, tasks, sizes(shards)))
+
+
+def parser_named(options: BuildOptions) -> object:
+    """For the key of a stage that parses."""
+    folder = Path(options.spacy_model)
+    return folder if folder.is_dir() else options.spacy_model

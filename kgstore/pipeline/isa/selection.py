@@ -80,7 +80,7 @@ def _without_brackets(text: str) -> str:
     return text
 
 
-def _clause(copula: str, rest: str) -> str | None:
+def clause_of(copula: str, rest: str) -> str | None:
     """`It is <predicate>.`, with the predicate cut where its noun phrases end."""
     if about := _ABOUT_THE_WORD.match(rest):
         rest = rest[about.end() :]
@@ -147,10 +147,12 @@ def defining_clause(text: str, title: str, *, first: bool) -> str | None:
     subject = text[: copula.start()]
     # "Bolt was born in 1986 and is a runner", or else the next sentence says "He is a runner."
     if later := _BORN_AND_IS.match(text, copula.start()):
-        return _clause(later[1], text[later.end() :]) if _names(subject, title, first) else None
+        return clause_of(later[1], text[later.end() :]) if _names(subject, title, first) else None
     if subject in ("He", "She") and name.istitle():
         return (
-            _clause(copula[1], text[copula.end() :]) if text.startswith(("a ", "an "), copula.end()) else None
+            clause_of(copula[1], text[copula.end() :])
+            if text.startswith(("a ", "an "), copula.end())
+            else None
         )
     if re.search(r"\b(?:which|who|that|it|he|she|they|and)$", subject) and not subject.endswith(name):
         return None
@@ -167,7 +169,7 @@ def defining_clause(text: str, title: str, *, first: bool) -> str | None:
         or any(_names(part, title, first) for part in (subject, _OTHER_NAMES.split(subject)[0]))
     ):
         return None
-    return _clause(copula[1], text[copula.end() :])
+    return clause_of(copula[1], text[copula.end() :])
 
 
 def generic_clause(text: str) -> tuple[int, int, str] | None:
@@ -181,7 +183,7 @@ def generic_clause(text: str) -> tuple[int, int, str] | None:
     named = subject.rpartition(" ")[2][0].isupper()
     if (article == "The" or copula == "was") and not named:
         return None  # "The city is a port" speaks of one city
-    clause = _clause(copula, _without_brackets(text[match.end() :]))
+    clause = clause_of(copula, _without_brackets(text[match.end() :]))
     if not clause or (copula == "are" and not re.search(_PLURAL + r"\b", clause)):
         return None
     return match.start(2), match.end(2), clause

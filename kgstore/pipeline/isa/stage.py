@@ -1,15 +1,10 @@
 """The `isa` stage: everything that the sources say is a what, with raw counts. `senses` weighs it."""
 
-from pathlib import Path
-
 import duckdb
 
-from kgstore import resources
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.isa import declared
-from kgstore.pipeline.isa.extraction import STATEMENTS, extract, needs_parser
-from kgstore.pipeline.options import BuildOptions
-from kgstore.pipeline.shards import shard_number, sizes, write_rows
+from kgstore.pipeline.isa.extraction import parser_named, read_statements
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.quoting import literal, parquet
 from kgstore.store.statements import ABOUT_AN_ENTITY
@@ -46,20 +41,6 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     declared.name_entities(job, sql)
 
 
-def _read_texts(job: Job, subjects: Path) -> int:
-    shards = job.files("link", "sentences-*.parquet")
-    write_rows(job.scratch / "statements-none.parquet", STATEMENTS, [])
-    # A store of WordNet and lists alone is built without fetching spaCy's pipeline.
-    if not any(needs_parser(shard, subjects) for shard in shards):
-        return 0
-    pipeline = Path(resources.spacy_pipeline(job.options.spacy_model))
-    tasks = [
-        (shard, subjects, pipeline, job.scratch / f"statements-{shard_number(shard)}.parquet")
-        for shard in shards
-    ]
-    return sum(job.map("parse", extract, tasks, sizes(shards)))
-
-
 def _add_statements(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     sql.execute(
         f"""CREATE VIEW statement AS FROM {parquet(job.scratch, "statements-*.parquet")};
@@ -81,11 +62,12 @@ def run(job: Job) -> Counts:
                       WHERE kind = 'article' AND NOT regexp_matches(entity.name, '^Lists? of |\\(disambiguation\\)$'))
                 TO {literal(subjects)}"""
         )
-        words = _read_texts(job, subjects)
+        words = read_statements(job, job.files("link", "sentences-*.parquet"), subjects)
         _add_statements(job, sql)
         declared.add_labels(job, sql)
         declared.add_parents(job, sql)
         declared.add_known(job, sql)
+        declared.add_learned(job, sql)
         declared.add_lists(job, sql)
         # Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk.
         quoted = _EVIDENCE.format(
@@ -110,11 +92,6 @@ def run(job: Job) -> Counts:
         }
 
 
-def _parameters(options: BuildOptions) -> object:
-    folder = Path(options.spacy_model)
-    return folder if folder.is_dir() else options.spacy_model
-
-
 STAGE = Stage(
-    "isa", run, needs=("corrections", "identify", "knowledge", "link", "networks"), parameters=_parameters
+    "isa", run, needs=("corrections", "identify", "knowledge", "link", "networks"), parameters=parser_named
 )

@@ -16,8 +16,9 @@ from kgstore.text.tokens import stems
 _FORMS = f"""
     CREATE TABLE form AS
     WITH term AS (
-        SELECT term, bool_or(is_named AND NOT proper) AS has_text FROM meaning GROUP BY term
-        UNION ALL SELECT term, true FROM discovered ANTI JOIN meaning USING (term)
+        SELECT term, bool_or(is_named AND NOT proper) AS has_text, bool_or(is_field) AS is_field
+        FROM meaning GROUP BY term
+        UNION ALL SELECT term, true, false FROM discovered ANTI JOIN meaning USING (term)
     ), forms AS (
         SELECT form, coalesce(p.term, form) AS common_term
         FROM (SELECT term AS form FROM term UNION SELECT form FROM plural_form SEMI JOIN term USING (term))
@@ -25,7 +26,7 @@ _FORMS = f"""
         WHERE regexp_matches(form, '\\pL') AND length(form) > 1
     )
     SELECT row_number() OVER (ORDER BY form) - 1 AS number, form, common_term,
-           common_term IN (FROM discovered) AS is_discovered,
+           common_term IN (FROM discovered) AS is_discovered, coalesce(is_field, false) AS is_field,
            -- `won` is a noun in the dictionary, but one that is never seen cannot be this frequent.
            coalesce(one.noun < {SETTINGS.noun_share} * (one.noun + one.verb + one.modifier)
                     OR (one.noun < 1 AND NOT has_text AND one.lower > (SELECT sum(count) FROM word) / 20000), false)
@@ -50,7 +51,7 @@ _CHOICES = """
 _CHOICE_COLUMNS = ("entity_id", "prior", "proper", "is_own", "is_short")
 _NONE: frozenset[str] = frozenset()
 _MOST_UNPACKED = 120_000  # entries, about 200 MB with their signatures
-_FORM_COLUMNS = ("is_discovered", "is_doubtful", "is_name")
+_FORM_COLUMNS = ("is_discovered", "is_doubtful", "is_name", "is_field")
 
 
 def save_inventory(path: Path, sql: duckdb.DuckDBPyConnection) -> Folder:
@@ -89,6 +90,7 @@ class Entry(NamedTuple):
     upper: Reading | None
     opening: Reading | None  # at the start of a sentence, where the capital tells nothing
     is_doubtful: bool  # a word that is more often not a noun
+    is_field: bool  # a name or a new term of the user's documents
 
 
 def _reading(term: str, choices: list[Choice]) -> Reading:
@@ -136,7 +138,7 @@ class LinkInventory(dict[int, Entry]):
                 proper.append(Choice(entity, prior, is_short))
             if not is_proper or is_own:
                 common.append(Choice(entity, prior, is_short))
-        is_discovered, is_doubtful, is_name = (flags[number] for flags in self._flags)
+        is_discovered, is_doubtful, is_name, is_field = (flags[number] for flags in self._flags)
         as_common = _reading(self._common_terms[number], common) if common or is_discovered else None
         as_proper = _reading(self._forms[number], proper) if proper else None
         self[number] = entry = Entry(
@@ -144,5 +146,6 @@ class LinkInventory(dict[int, Entry]):
             upper=as_proper or as_common,
             opening=(as_proper or as_common) if is_name else as_common,
             is_doubtful=bool(is_doubtful),
+            is_field=bool(is_field),
         )
         return entry

@@ -159,10 +159,11 @@ class DocumentLinker:
             reading = entry.upper
         if reading is None:
             return None
+        is_doubtful = is_doubtful and not entry.is_field
         entity, how = self._resolve(reading, is_doubtful)
         if is_doubtful and entity is None:
             return None
-        if how == "alias" and is_capital and entity is not None:
+        if how == "alias" and (is_capital or entry.is_field) and entity is not None:
             self._seen.add(entity)
         return sentence.starts[start], sentence.ends[end - 1], reading.term, entity, how
 

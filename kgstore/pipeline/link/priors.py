@@ -25,9 +25,12 @@ _CANDIDATES = f"""
            bool_or(source = 'title') AS is_title,
            bool_or(source IN ('redirect', 'disambiguation')) AS is_redirect,
            bool_or(source = 'short') AS is_short,
-           bool_or(source IN ('record', 'user')) AS is_own,
+           coalesce(sum(count) FILTER (source = 'field'), 0) AS in_field,
+           -- What the user's documents mean by a term counts as the user's word, where they have not given it.
+           bool_or(source IN ('record', 'user')) OR (in_field > 0 AND term NOT IN (
+               SELECT term FROM alias WHERE source IN ('record', 'user'))) AS is_own,
            -- The user's spelling speaks first, then a dictionary's, then a title's.
-           arg_max(display, (NOT was_plural, source IN ('record', 'user'), source = 'lemma',
+           arg_max(display, (NOT was_plural, source IN ('record', 'user'), source = 'field', source = 'lemma',
                              source = 'title', count, display))
                AS display
     FROM folded GROUP BY term, entity_id;
@@ -35,7 +38,7 @@ _CANDIDATES = f"""
     CREATE OR REPLACE TABLE candidate AS
     SELECT candidate.*, is_capital(display) AND (e.proper OR is_own OR lemma > 0 OR is_capital(display[2:])) AS proper,
            e.words, is_title AND NOT ends_with(e.name, ')') AND e.kind = 'article' AS is_main,
-           NOT (is_title OR is_redirect OR is_short OR is_own OR lemma > 0) AS only_anchor
+           NOT (is_title OR is_redirect OR is_short OR is_own OR in_field > 0 OR lemma > 0) AS only_anchor
     FROM candidate JOIN entity e ON e.id = entity_id;
 
     -- `American` is not short for American Airlines.
@@ -86,7 +89,7 @@ _MEANINGS = f"""
             FROM kept)
         GROUP BY entity_id
     ), weighed AS (
-        SELECT kept.*, pow(anchors, {_S.anchor_power}) + {_S.lemma} * lemma + is_own::INT + sqrt(fame) * CASE
+        SELECT kept.*, pow(anchors, {_S.anchor_power}) + {_S.lemma} * lemma + is_own::INT + in_field + sqrt(fame) * CASE
                    WHEN is_main THEN {_S.main_title} WHEN is_title OR is_redirect THEN 1
                    WHEN is_short OR lemma > 1 THEN {_S.short_form} ELSE 0 END AS weight
         FROM kept JOIN fame USING (entity_id)
@@ -105,12 +108,12 @@ _MEANINGS = f"""
                   AS proper_share
         FROM shared
     )
-    SELECT term, entity_id, proper, display, is_own,
+    SELECT term, entity_id, proper, display, is_own, is_own AND in_field > 0 AND (proper OR kind = 'field') AS is_field,
            is_short AND NOT (is_title OR is_redirect OR is_own OR anchors > 1) AND contains(e.name, ' ') AS is_short,
            is_title OR is_own AS is_named,
            greatest(round(within * if(mixed_case, if(proper, proper_share, 1 - proper_share), 1)
                     * if(contested, if(is_own, {_S.own_share}, 1 - {_S.own_share}), 1), 8), 1e-8) AS prior
-    FROM cased JOIN (SELECT id, name FROM entity) e ON e.id = entity_id
+    FROM cased JOIN (SELECT id, name, kind FROM entity) e ON e.id = entity_id
 """
 
 

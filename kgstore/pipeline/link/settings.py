@@ -29,9 +29,6 @@ class LinkSettings:
     rarest: float = 0.01
     overlap: float = 1.2  # log-odds that one signature stem in the paragraph is worth
     short_overlap: int = 2  # a bare surname needs this many, or it is someone else
-    # Discovery in untitled texts
-    phrase_texts: int = 5  # fewer could be one thread or one customer
-    phrase_association: float = 0.45  # NPMI, at the weakest joint of a phrase
 
 
 SETTINGS = LinkSettings()

@@ -4,37 +4,17 @@ from functools import lru_cache
 from pathlib import Path
 
 import duckdb
-import pyarrow as pa
 
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.knowledge import known
-from kgstore.pipeline.link.discovery import adopt_network_terms, discover
+from kgstore.pipeline.link.discovery import adopt_network_terms, list_discovered
 from kgstore.pipeline.link.inventory import LinkInventory, save_inventory
 from kgstore.pipeline.link.linker import DocumentLinker, Link
 from kgstore.pipeline.link.priors import final_meanings, gather_candidates, weigh_meanings
 from kgstore.pipeline.link.settings import SETTINGS
 from kgstore.pipeline.link.usage import count_usage
-from kgstore.pipeline.shards import read_rows, shard_number, sizes, write_rows
+from kgstore.pipeline.shards import SENTENCES, read_rows, shard_number, sizes, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
-
-_MENTION = pa.struct(
-    [
-        ("start", pa.int32()),
-        ("end", pa.int32()),
-        ("term", pa.string()),
-        ("entity_id", pa.int32()),
-        ("how", pa.string()),
-    ]
-)
-SENTENCES = pa.schema(
-    [
-        ("entity_id", "int32"),
-        ("kind", "string"),
-        ("position", "int32"),
-        ("text", "string"),
-        ("mentions", pa.list_(_MENTION)),
-    ]
-)
 
 
 @lru_cache(maxsize=1)
@@ -101,7 +81,7 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
                   term IN (FROM discovered) AS discovered
            FROM (
                -- A term that is ever a common noun shows as one, unless that is far from its main use.
-               SELECT term, arg_max(display, (round(prior * if(proper, 1, 10), 6), display)) AS display
+               SELECT term, arg_max(display, (round(prior * if(proper AND NOT is_field, 1, 10), 6), display)) AS display
                FROM meaning GROUP BY term
                UNION ALL SELECT term, term FROM discovered ANTI JOIN meaning USING (term)) known
            LEFT JOIN (SELECT term, sum(count)::BIGINT AS count FROM mentioned GROUP BY term) new USING (term)
@@ -138,7 +118,7 @@ def run(job: Job) -> Counts:
         add_text_functions(sql)
         for name in ("alias", "entity", "word"):
             sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
-        discover(job, sql)
+        list_discovered(job, sql)
         adopt_network_terms(job, sql)
         gather_candidates(sql)
         count_usage(job, sql)

@@ -12,6 +12,8 @@ class SenseSettings:
     # gets the definition's weight, to this power.
     famous_statement: float = 0.3
     words_per_mention: int = 8  # a subject seldom has more mentions than its article has words, over this
+    field_text: float = 100.0  # mentions elsewhere that one of the user's documents is worth
+    head_word: float = 0.7  # `relation extraction` is a task before it is an extraction
     later_conjunct: float = 0.7  # "a politician and actor" is mostly the first
     merged_synset: float = 0.6  # an article's own definition outweighs the synset that was matched with it
     category: float = 0.3  # an article has dozens, and many are trivia

@@ -64,13 +64,13 @@ _DEFINING = f"""
 _ROWS = f"""
     WITH seen AS MATERIALIZED (
         -- A name counts by the texts that refer to it, or one long article would make its subject famous.
-        SELECT term, entity_id, prior, counted, proper,
+        SELECT term, entity_id, prior, counted, proper, in_field,
                -- The song Something is the only thing that `something` names, and seldom what it means.
-               if(proper, (capitals + 1) / (capitals + lower + 1), 1) AS as_name,
+               if(proper AND in_field IS NULL, (capitals + 1) / (capitals + lower + 1), 1) AS as_name,
                if(proper, least(mentions, 2 * texts, 2 * capitals, credible) + 10 * coalesce(uses, 0),
                   -- The linker only guessed among a common noun's meanings, and the prior knows better.
                   round(sum(mentions + 10 * coalesce(uses, 0)) OVER alike * prior / sum(prior) OVER alike))::BIGINT
-                   AS seen,
+                   + ({_S.field_text} * coalesce(in_field, 0))::BIGINT AS seen,
                least(1, greatest((texts + 10 * coalesce(uses, 0)) / {_S.well_known},
                                  if(uses IS NULL, {_S.obscure}, {_S.in_dictionary}))) AS known
         -- And a stub that no editor links to is not famous, however often its name turns up.
@@ -79,6 +79,7 @@ _ROWS = f"""
                          AS credible
               FROM meaning JOIN entity ON id = entity_id LEFT JOIN cited USING (entity_id))
         JOIN counted_prior USING (term, entity_id) LEFT JOIN dictionary USING (term, entity_id)
+        LEFT JOIN field_use USING (term, entity_id)
         LEFT JOIN (SELECT term, upper AS capitals, lower FROM phrase) USING (term)
         WINDOW alike AS (PARTITION BY term, proper)
     ), fame AS (
@@ -87,7 +88,8 @@ _ROWS = f"""
         SELECT term, entity_id, max(prior) AS prior, bool_or(proper) AS proper, bool_or(is_main) AS is_main,
                -- The vectors reorder a term's senses, and take none away.
                coalesce(max(greatest(prior, counted) * known), 0) AS renown,
-               pow(1 + coalesce(max(seen), 0), {_S.fame_power}) * max(sqrt(prior) * coalesce(as_name, 1))
+               pow((1 + coalesce(max(seen), 0)) * (1 + coalesce(max(in_field), 0)), {_S.fame_power})
+                   * max(sqrt(prior) * coalesce(as_name, 1))
                    AS scale,
                bool_or(own) OR entity_id IN (SELECT id FROM entity WHERE kind = 'record') AS own
         FROM (SELECT *, false AS is_main, false AS own FROM seen
@@ -102,6 +104,7 @@ _ROWS = f"""
         SELECT term, 'defining' AS role, entity_id AS entity, concept, concept_entity_id AS concept_entity,
                source, trusted,
                aptness * CASE WHEN pattern = 'category' THEN {_S.category} WHEN pattern = 'infobox' THEN {_S.infobox}
+                    WHEN pattern = 'head word' THEN {_S.head_word}
                     WHEN pattern IN ('definition', 'description') THEN pow({_S.later_conjunct}, rank - 1)
                     ELSE if(source = 'wordnet' AND is_defined, {_S.merged_synset}, 1) END AS weight,
                CASE WHEN source <> 'text' THEN {_S.curated_support} WHEN pattern = 'category' THEN 1
@@ -194,6 +197,8 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             CREATE VIEW cited AS FROM {citations(job)};
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
             CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
+            CREATE VIEW field_use AS
+            SELECT term, entity_id, count AS in_field FROM {job.table("identify", "kg_alias")} WHERE source = 'field';
             CREATE TABLE dictionary AS
             SELECT term, entity_id, floor(max(if(source = 'lemma', count - 1e-6, 0))) AS uses,
                    bool_or(source = 'record') AS is_record

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from kgstore.query.documents.spotting import ROMAN_NUMERAL, TextWord
 from kgstore.query.understand.inventory import PLAIN, PROPER, TERM
+from kgstore.text.terms.abbreviations import spelled_by_initials
 from kgstore.text.tokens import FUNCTION_WORDS, stems
 
 
@@ -50,12 +51,7 @@ def abbreviated(block: Sequence[TextWord], place: int) -> int | None:
     if not block[place].is_acronym or not place or block[place - 1].joined:
         return None
     letters = block[place].singular
-    for start in range(place - 1, max(place - 2 * len(letters), 0) - 1, -1):
-        word = block[start].word
-        if word[0] == letters[-1] and (len(letters) > 1 or word not in FUNCTION_WORDS):
-            letters = letters[:-1]
-            if not letters:
-                return start
-        elif word not in FUNCTION_WORDS:
-            return None
-    return None
+    count = spelled_by_initials(
+        letters, [each.word for each in block[max(place - 2 * len(letters), 0) : place]]
+    )
+    return place - count if count else None

@@ -1,0 +1,172 @@
+"""Which of the store's meanings a term has in the user's documents, if it has any of them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import duckdb
+import numpy as np
+
+from kgstore.linalg import Floats, softmax, unit
+from kgstore.pipeline.field.contexts import Contexts
+from kgstore.pipeline.field.kinds import Kind
+from kgstore.pipeline.field.settings import SETTINGS
+from kgstore.pipeline.field.terms import FieldTerms
+from kgstore.pipeline.shards import create_table
+from kgstore.text.terms.terminology import TermCandidate, shape
+from kgstore.text.tokens import stems
+
+_PART_OF_NAME = 0.3  # the prior of United Airlines for `United`, which no source may list
+
+_OPTIONS = f"""
+    WITH listed AS (
+        SELECT term, entity_id, arg_max(display, (source = 'field', source = 'lemma', count, display)) AS display,
+               coalesce(any_value(prior), 0.3 / count(*) OVER (PARTITION BY term)) AS prior,
+               bool_or(source IN ('record', 'user')) AS is_own
+        FROM evidence SEMI JOIN sought USING (term) LEFT JOIN base.kg_meaning USING (term, entity_id)
+        GROUP BY term, entity_id
+    ), spaced AS (
+        -- The same but for spaces: `dataset` is a data set, and @USAirways is US Airways.
+        SELECT sought.term, entity_id, written AS display, max(prior) AS prior, false AS is_own
+        FROM sought JOIN base.kg_meaning m ON replace(m.term, ' ', '') = replace(sought.term, ' ', '')
+        WHERE length(sought.term) > 4 AND sought.term NOT IN (SELECT term FROM listed) GROUP BY ALL
+    ), longer AS (
+        -- A name may be the start of a longer one, which the better known is the likelier to be.
+        SELECT term, entity_id, display, {_PART_OF_NAME} * sqrt(fame / max(fame) OVER (PARTITION BY term)), false
+        FROM (SELECT sought.term, entity_id, written AS display, sum(mentions) + 1 AS fame
+              FROM (SELECT *, replace(term, ' ', '') AS squashed, split_part(term, ' ', 1) AS opening
+                    FROM base.kg_meaning WHERE proper AND prior > 0.5 AND contains(term, ' ')) m
+              JOIN sought ON left(squashed, 4) = left(sought.term, 4)
+              WHERE is_name AND starts_with(squashed, sought.term)
+                AND if(is_capital(written[2:]), length(sought.term) > length(opening) + 2, sought.term = opening)
+                AND sought.term NOT IN (SELECT term FROM spaced UNION SELECT term FROM base.kg_meaning
+                                        WHERE proper AND prior > 0.5)
+              GROUP BY ALL)
+    ), option AS MATERIALIZED (
+        SELECT *, true AS is_listed FROM listed UNION ALL SELECT *, false FROM spaced
+        UNION ALL SELECT *, false FROM longer ANTI JOIN listed USING (term, entity_id)
+    ), typed AS (
+        SELECT e.entity_id, list(DISTINCT regexp_extract(c.concept, '\\S+$')) AS kinds,
+               arg_max(s.concept, (s.prior * share, s.concept)) AS concept
+        FROM base.kg_sense s JOIN (FROM base.kg_sense_entity SEMI JOIN option USING (entity_id)) e ON e.sense_id = s.id
+        JOIN base.kg_sense_concept c ON c.sense_id = s.id GROUP BY e.entity_id
+    )
+    SELECT term, entity_id, display, prior, is_own, is_listed, proper, kind = 'field', concept,
+           coalesce(kinds, []), coalesce(signature, '')
+    FROM option JOIN entity ON id = entity_id LEFT JOIN typed USING (entity_id) ORDER BY term, entity_id
+"""
+
+
+class Option(NamedTuple):
+    """A meaning that the store has."""
+
+    entity: int
+    display: str
+    prior: float
+    is_own: bool  # the user's record or alias
+    is_listed: bool  # as a meaning of this very term
+    proper: bool
+    is_learned: bool  # from the documents of an earlier build
+    concept: str | None
+    kinds: list[str]  # the last words of its concepts and of their ancestors
+    signature: str
+
+
+class FieldMeaning(NamedTuple):
+    """`option` is None for a meaning that the store lacks."""
+
+    option: Option | None
+    is_clear: bool
+
+
+def find_options(sql: duckdb.DuckDBPyConnection, vocabulary: FieldTerms) -> dict[str, list[Option]]:
+    rows = [(term, each.singular, each.is_name) for term, each in vocabulary.terms.items()]
+    create_table(sql, "sought", {"term": "string", "written": "string", "is_name": "bool"}, rows)
+    options = defaultdict(list)
+    for term, *rest in sql.execute(_OPTIONS).fetchall():
+        options[term].append(Option(*rest))
+    return options
+
+
+@dataclass
+class Judge:
+    """`rows` and `weights` are by stem: its row in `vectors`, and how much it counts in a text."""
+
+    vocabulary: FieldTerms
+    contexts: Contexts
+    vectors: Floats
+    rows: dict[str, int]
+    weights: dict[str, float]
+
+    def telling(self, term: str) -> dict[str, float]:
+        """The stems that stand near a term more than in general English, the most telling first."""
+        near, english = self.contexts.topics[term], self.vocabulary.all.english
+        total, found = sum(near.values()) * 2, defaultdict[str, float](float)
+        for (word, count), stem in zip(near.items(), stems(list(near)), strict=True):
+            # A word that English hardly has is no more telling than any rare one.
+            lift = count / total / (english.frequency(word) + 1e-5)
+            if lift > 1 and len(word) > 1 and not word.isdigit():
+                found[stem] += count**0.7 * math.log(lift)
+        return dict(sorted(found.items(), key=lambda item: (-round(item[1], 6), item[0])))
+
+    def _direction(self, weights: dict[str, float], left_out: Sequence[str]) -> Floats:
+        used = [stem for stem in weights if stem in self.rows and stem not in left_out]
+        mix = np.array([weights[stem] for stem in used], np.float32)
+        direction = mix @ self.vectors[[self.rows[stem] for stem in used]]
+        return np.asarray(unit(direction - (direction @ self._usual) * self._usual))
+
+    @cached_property
+    def _usual(self) -> Floats:
+        """The direction of any text, which would make every general definition fit."""
+        # A stem's weight falls with its frequency, so one minus it is its part in a weighed text.
+        known = sorted(self.rows)
+        mix = np.zeros(len(self.vectors), np.float32)
+        mix[[self.rows[stem] for stem in known]] = [1 - self.weights[stem] for stem in known]
+        return np.asarray(unit(mix @ self.vectors))
+
+    def fits(self, term: str, options: Sequence[Option]) -> list[float]:
+        own = stems(term.split())
+        context = self._direction(self.telling(term), own)
+        bags = ([*each.signature.split(), *stems((each.concept or "").split() * 2)] for each in options)
+        weights = ({stem: bag.count(stem) * self.weights.get(stem, 0) for stem in bag} for bag in bags)
+        return [round(float(self._direction(each, own) @ context), 3) for each in weights]
+
+    def choose(
+        self, candidate: TermCandidate, options: Sequence[Option], kinds: Sequence[Kind]
+    ) -> FieldMeaning:
+        if not options:
+            return FieldMeaning(None, True)
+        if settled := next((each for each in options if each.is_own or each.is_learned), None):
+            return FieldMeaning(settled, True)
+        odds, is_apt = [], []
+        for option, fit in zip(options, self.fits(candidate.term, options), strict=True):
+            named = dict.fromkeys(option.signature.split(), 0.5) | dict.fromkeys(stems(option.kinds), 1.0)
+            agreed = sum(kind.share * named.get(stems(kind.concept.split())[-1], 0) for kind in kinds)
+            is_apt.append(fit >= SETTINGS.least_fit or agreed > 0)
+            odds.append(
+                SETTINGS.prior * math.log(option.prior)
+                + SETTINGS.fit * fit
+                + SETTINGS.agreement * min(2 * agreed, 1)
+                - SETTINGS.other_capitals * _has_other_capitals(candidate, option)
+            )
+        stated = max((kind.share / (1 if kind.pattern == "usage" else 2) for kind in kinds), default=0.0)
+        is_unlisted = not any(option.is_listed for option in options)
+        overuse = max(map(self.vocabulary.all.keyness, candidate.term.split())) - SETTINGS.usual_keyness
+        new = SETTINGS.new_meaning + SETTINGS.agreement * stated + SETTINGS.overuse * min(overuse, 2)
+        # An ordinary word takes a new meaning only where the texts say what it is.
+        may_be_new = stated or candidate.shape == "coined" or (is_unlisted and candidate.is_name)
+        shares = softmax(np.array([*odds, new if may_be_new else -math.inf]))
+        place = int(shares.argmax())
+        # The less likely meanings of a name are often about the likeliest: United Airlines, and its Flight 93.
+        is_likely = shares[place] >= SETTINGS.clear * (0.5 if candidate.is_name else 1)
+        if place == len(options):
+            return FieldMeaning(None, True)
+        return FieldMeaning(options[place], is_unlisted or bool(is_likely and is_apt[place]))
+
+
+def _has_other_capitals(candidate: TermCandidate, option: Option) -> bool:
+    known = shape(option.display)
+    return candidate.shape != ("plain" if known == "capital" and not option.proper else known)
