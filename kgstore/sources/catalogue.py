@@ -24,17 +24,20 @@ _NO_VALUE = frozenset({"n a", "na", "none", "null", "unknown", "default title", 
 
 @dataclass(frozen=True)
 class CatalogueColumns:
-    """Which columns hold what. Those left unset are guessed from the usual headers.
-
-    The distinct values of a column in `facets` become records too: `Acme`, in the column `brand`, is a brand.
-    """
+    """Which columns of a catalogue hold what. Those left unset are guessed from the headers."""
 
     id: str | None = None
+    """The column of your ids, which come back in results."""
     name: str | None = None
+    """The column of names."""
     text: tuple[str, ...] = ()
+    """The columns of descriptions."""
     categories: tuple[str, ...] = ()
+    """The columns of categories, each a name or a path such as `Sport > Shoes`."""
     synonyms: tuple[str, ...] = ()
+    """The columns of other names."""
     facets: tuple[str, ...] = ()
+    """Columns whose values become entities too: `Acme`, in the column `brand`, is a brand."""
 
 
 @lru_cache(1 << 16)

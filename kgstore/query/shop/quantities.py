@@ -18,11 +18,13 @@ class Quantity:
     value: float | None = None
     """The number, if there is just one."""
     unit: str | None = None
-    """Its symbol, however it was written: `in`, `V`, `USD`."""
+    """The unit's standard symbol, however it was written: `in`, `V`, `USD`."""
     min: float | None = None
+    """The lower bound, inclusive. None if there is none."""
     max: float | None = None
+    """The upper bound, inclusive. None if there is none."""
     dimensions: tuple[float, ...] = ()
-    """The numbers of `2 x 4`."""
+    """The numbers in a size such as `2 x 4`."""
     units: tuple[str | None, ...] = ()
     """The unit of each dimension. They differ in `2 in x 8 ft`, which has no `unit`."""
 
