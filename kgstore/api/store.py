@@ -578,6 +578,12 @@ class Store:
         """The store's format, size, tables, sources and build record."""
         return info(self.db)
 
+    def warm(self) -> None:
+        """Derive all of the store's arrays into the cache now, so that no question has to."""
+        from kgstore.api.warming import warm
+
+        warm(self.db)
+
     def check(self) -> dict[str, int]:
         """Each invariant that the store breaks, with the number of rows that break it. Empty if it is sound."""
         from kgstore.store.invariants import violations

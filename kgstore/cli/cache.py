@@ -1,4 +1,4 @@
-"""`kgstore cache`: what kgstore keeps on disk besides the user's stores, and clearing it."""
+"""`kgstore cache`: what kgstore keeps on disk besides the user's stores, and clearing it. `kgstore warm` fills it."""
 
 import re
 import shutil
@@ -10,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from kgstore.cli.options import FormatOption
+import kgstore
+from kgstore.cli.options import FormatOption, StoreOption
 from kgstore.cli.output import emit, note
 from kgstore.errors import BuildError, check_choice
 from kgstore.io import temporary
@@ -111,3 +112,11 @@ def cache(
     if clear:
         note(f"Freed {_clear(clear, work_dir) / 1e6:,.1f} MB.")
     emit(_usage(work_dir), format)
+
+
+@app.command()
+def warm(store: StoreOption = None) -> None:
+    """Derive all of a store's arrays now, so that no question has to. They then serve any copy of the store."""
+    with kgstore.open(store) as kg:
+        kg.warm()
+        note(f"{kg.path} is warm. Its arrays are in {cache_dir() / 'arrays'}.")

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 if sys.platform != "win32":
@@ -35,6 +37,17 @@ def is_duckdb(path: Path) -> bool:
             return os.pread(descriptor, 4, 8) == b"DUCK"
     with path.open("rb") as file:
         return file.read(12)[8:] == b"DUCK"
+
+
+def file_blocks(path: Path, is_locked: bool) -> Iterator[bytes]:
+    """A file's bytes, which are read without closing a database that this process has open."""
+    size = 1 << 18
+    # Other files have no lock to lose, and are too many to look for each among the descriptors.
+    for descriptor in _descriptors(path) if is_locked else ():
+        yield from takewhile(bool, (os.pread(descriptor, size, start) for start in count(0, size)))
+        return
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(size), b"")
 
 
 def relock(path: Path) -> None:

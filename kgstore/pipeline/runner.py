@@ -25,7 +25,7 @@ from kgstore.pipeline.work import StageRecord, Work
 from kgstore.processes import GC_THRESHOLDS
 from kgstore.store import migrate
 from kgstore.store.additions import check_keepable
-from kgstore.store.database import log_of
+from kgstore.store.cache import log_of
 from kgstore.store.format import REVISIONS
 from kgstore.store.replace import draft_of, exclusive, replace_store
 from kgstore.store.schema import metadata

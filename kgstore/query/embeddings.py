@@ -26,6 +26,10 @@ class Space(Part):
     model: ClassVar[str]
 
     @classmethod
+    def applies(cls, db: Database) -> bool:
+        return cls is not Space
+
+    @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         words = f"FROM kg_word_vector WHERE model = '{cls.model}'"
         entities = f"FROM kg_entity_vector WHERE model = '{cls.model}'"

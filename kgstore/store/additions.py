@@ -8,8 +8,9 @@ import duckdb
 from kgstore.errors import BuildError
 from kgstore.io.notes import warn
 from kgstore.store import views
+from kgstore.store.cache import log_of
 from kgstore.store.catalog import CatalogEntry, entries
-from kgstore.store.database import attach, log_of, private_connection, seal
+from kgstore.store.database import attach, private_connection, seal
 from kgstore.store.quoting import identifier
 from kgstore.store.schema import metadata
 

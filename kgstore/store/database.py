@@ -17,10 +17,9 @@ from kgstore.errors import DamagedStoreError, StoreError
 from kgstore.fingerprint import code_digest
 from kgstore.io.locks import is_duckdb, is_written_here, relock
 from kgstore.store.arrays import Folder, allow_many_files
-from kgstore.store.cache import ArrayCache
+from kgstore.store.cache import ArrayCache, Stamp
 from kgstore.store.format import READABLE, REVISIONS, VERSION_TABLE
 from kgstore.store.quoting import identifier, literal
-from kgstore.version import __version__
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -38,6 +37,11 @@ class Part:
 
     `derive` writes the files and `__init__` maps them. They are derived again when its code changes.
     """
+
+    @classmethod
+    def applies(cls, db: "Database") -> bool:
+        """Whether any question can ask for it of this store. Warming leaves out those that none can."""
+        return True
 
     @classmethod
     def derive(cls, db: "Database", folder: Folder) -> None:
@@ -58,12 +62,6 @@ def private_connection() -> duckdb.DuckDBPyConnection:
 def seal(connection: duckdb.DuckDBPyConnection) -> None:
     """Allow no file but those that are attached. Someone else's store may have views and macros that read any."""
     connection.execute("SET enable_external_access = false")
-
-
-def log_of(store: Path) -> Path:
-    """Where DuckDB keeps a database's write-ahead log. It takes a `?` for the start of an address's query."""
-    before, mark, after = str(store).partition("?")
-    return Path(f"{before}.wal{mark}{after}")
 
 
 def _locked(path: Path, cause: str) -> StoreError:
@@ -162,6 +160,8 @@ class Database:
         else:
             self.catalog, self.path = _find_store(source)
             self._connection = source.cursor()
+        file = Path(os.path.realpath(self.path))
+        self.cache = ArrayCache(file, Stamp.of(file))
         try:
             if isinstance(source, Path):
                 attach(self._connection, self.path, _ALIAS)
@@ -172,20 +172,11 @@ class Database:
         except StoreError:
             self.close()
             raise
-        self._cache = ArrayCache(self.path.resolve(), self._state())
 
     def _check_format(self) -> None:
         self.revision = revision_of(self._connection, self.catalog, self.path)
         if self.revision not in READABLE:
             raise StoreError(f"{self.path} has an older format. Run: kgstore migrate --store {self.path}")
-
-    def _state(self) -> str:
-        """Changes whenever the content may have, also by an analyst's edit that is still in the log."""
-        files = (self.path, log_of(self.path))
-        stats = [
-            (stat.st_size, stat.st_mtime_ns) for file in files if file.exists() for stat in [file.stat()]
-        ]
-        return f"{__version__} {self.meta.get('build_id')} {stats}"
 
     def new_cursor(self) -> duckdb.DuckDBPyConnection:
         """A cursor of the caller's own, on which the store's tables need no prefix."""
@@ -286,7 +277,7 @@ class Database:
             with self._lock:
                 if kind not in self._parts:
                     name = f"{kind.__module__}.{kind.__name__}-{code_digest(kind.__module__)}"
-                    folder = self._cache.folder(name, lambda folder: self._derive(kind, folder))
+                    folder = self.cache.folder(name, lambda folder: self._derive(kind, folder))
                     self._parts[kind] = kind(self, folder)
         return cast(P, self._parts[kind])
 

@@ -13,7 +13,8 @@ from alembic.config import Config
 from kgstore.errors import StoreError
 from kgstore.io.locks import relock
 from kgstore.paths import packaged
-from kgstore.store.database import attach, log_of, private_connection, revision_of, seal
+from kgstore.store.cache import log_of
+from kgstore.store.database import attach, private_connection, revision_of, seal
 from kgstore.store.format import REVISIONS, STORAGE_VERSION, VERSION_TABLE
 from kgstore.store.quoting import literal
 from kgstore.store.replace import draft_of, exclusive, replace_store

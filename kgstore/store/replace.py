@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from kgstore.errors import BuildError
 from kgstore.io.temporary import temporary_folder
-from kgstore.store.database import attach, log_of, private_connection
+from kgstore.store.cache import log_of
+from kgstore.store.database import attach, private_connection
 
 
 def _beside(store: Path, suffix: str) -> Path:

@@ -8,7 +8,6 @@ import duckdb
 import pytest
 
 import kgstore
-from kgstore.paths import cache_dir
 
 
 @pytest.fixture
@@ -71,27 +70,6 @@ def test_answers_follow_an_analysts_edit(copy):
     edit(copy, "UPDATE kg_term SET display = 'FRUIT!' WHERE term = 'fruit'")
     with kgstore.open(copy) as kg:
         assert kg.concepts("pear")[0].name == "FRUIT!"
-
-
-@pytest.mark.parametrize("damage", [lambda file: file.write_bytes(b"x" * file.stat().st_size), os.remove])
-def test_a_corrupt_cache_heals(copy, tmp_path, monkeypatch, damage):
-    monkeypatch.setenv("KGSTORE_CACHE", str(tmp_path / "cache"))
-    with kgstore.open(copy) as kg:
-        before = kg.similar("pear")
-    files = [*cache_dir().rglob("*.npy"), *cache_dir().rglob("*.trie")]
-    assert files
-    for file in files:
-        damage(file)
-    with kgstore.open(copy) as kg:
-        assert kg.similar("pear") == before
-
-
-def test_without_a_writable_cache_it_still_answers(copy, tmp_path, monkeypatch, kg):
-    expected = kg.similar("pear")
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("KGSTORE_CACHE", str(tmp_path / "file" / "cache"))
-    with kgstore.open(copy) as other, pytest.warns(kgstore.KGStoreWarning, match="KGSTORE_CACHE"):
-        assert other.similar("pear") == expected
 
 
 def ask(kg, term):

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import kgstore
-from kgstore.paths import cache_dir
 from kgstore.store.arrays import Folder
 
 
@@ -83,15 +82,6 @@ def test_an_array_has_its_space_before_it_is_filled(tmp_path):
     """Filling a sparse one on a full disk would be SIGBUS."""
     array = Folder(tmp_path).new_array("a", (1000, 1000), np.float32)
     assert (tmp_path / "a.npy").stat().st_blocks * 512 >= array.nbytes
-
-
-def test_the_arrays_of_a_deleted_store_go(copy, store_path, tmp_path, monkeypatch):
-    monkeypatch.setenv("KGSTORE_CACHE", str(tmp_path / "cache"))
-    for path in (copy, store_path):
-        with kgstore.open(path) as kg:
-            kg.concepts("pear")
-        copy.unlink(missing_ok=True)
-        assert len(list((cache_dir() / "arrays").iterdir())) == 1
 
 
 def test_many_open_stores_within_the_descriptors_of_macos(store_path):

@@ -48,8 +48,12 @@ def split(text: str) -> list[str]:
     return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
+def _has_documents(db: Database) -> bool:
+    return db.has_table("kg_text") and bool(db.value("SELECT count(*) FROM kg_text"))
+
+
 def _require_documents(db: Database) -> None:
-    if db.has_table("kg_text") and db.value("SELECT count(*) FROM kg_text"):
+    if _has_documents(db):
         return
     cause = (
         "has no documents of yours"
@@ -142,6 +146,10 @@ def _save_positions(folder: Folder) -> None:
 
 class Passages(Part):
     """All passages form one sequence of words, and each stem lists its positions in it."""
+
+    @classmethod
+    def applies(cls, db: Database) -> bool:
+        return _has_documents(db)
 
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:

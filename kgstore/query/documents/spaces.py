@@ -53,6 +53,10 @@ class Spaces(Part):
     """Without an encoder there is only the latent space: a small store's own word vectors would add noise."""
 
     @classmethod
+    def applies(cls, db: Database) -> bool:
+        return Passages.applies(db)
+
+    @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         index, vectors = db.part(Passages), db.part(WordVectors)
         axes, blocks = _latent_axes(index), list(chunks(np.arange(len(index)), _BLOCK))

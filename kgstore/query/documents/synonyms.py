@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kgstore.query.documents.passages import Passages
 from kgstore.store.arrays import Folder, row_starts
 from kgstore.store.database import Database, Part
 from kgstore.text.number import singulars
@@ -15,6 +16,10 @@ _NAMES = f"""
 
 
 class Synonyms(Part):
+    @classmethod
+    def applies(cls, db: Database) -> bool:
+        return Passages.applies(db)
+
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         folder.save_strings("terms", db.texts(f"SELECT term FROM ({_NAMES}) ORDER BY family, term"))
