@@ -11,6 +11,7 @@ import reference
 
 import kgstore
 from kgstore.integrations import sklearn, spacy as component
+from kgstore.server.app import create_app
 from kgstore.store.format import REVISIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -57,6 +58,16 @@ def command_facts():
                 yield f"{name} takes {each.opts[0]} {value}"
 
 
+def http_facts():
+    document = create_app(None, 1, 1).openapi()
+    for path, methods in document["paths"].items():
+        yield from (f"http {method.upper()} {path}" for method in methods)
+    for name, schema in document["components"]["schemas"].items():
+        if name.endswith("Request"):
+            yield f"http {name} needs ({', '.join(schema.get('required', ()))})"
+        yield from (f"http {name} has {field}" for field in schema["properties"])
+
+
 def sql_facts(kg):
     columns = """SELECT table_name, column_name, data_type, column_index FROM duckdb_columns()
                  WHERE NOT internal AND NOT table_name ^@ 'kg_'"""
@@ -71,7 +82,8 @@ def sql_facts(kg):
 def test_the_public_names_and_signatures_are_the_promised_ones(kg):
     promised = set((FIXTURES / "public.txt").read_text(encoding="utf-8").splitlines())
     found = {
-        re.sub(r" object at 0x\w+", "", fact) for fact in (*python_facts(), *command_facts(), *sql_facts(kg))
+        re.sub(r" object at 0x\w+", "", fact)
+        for fact in (*python_facts(), *command_facts(), *http_facts(), *sql_facts(kg))
     }
     assert not promised - found, "Released programs depend on these."
     assert not found - promised, "Add to tests/fixtures/public.txt:\n" + "\n".join(sorted(found - promised))

@@ -28,6 +28,7 @@ _AREAS = {
     "semantics": "Relatedness and vectors",
     "sql": "SQL, exports and pages",
     "export": "SQL, exports and pages",
+    "serve": "SQL, exports and pages",
     "build": "Stores",
     "admin": "Stores",
     "cache": "Stores",

@@ -169,6 +169,7 @@ class Database:
             self._check_format()
             self.meta: dict[str, str] = dict(self.rows("SELECT key, value FROM kg_meta"))
             self._identity = self.path.stat()
+            self.size = self._identity.st_size
         except StoreError:
             self.close()
             raise

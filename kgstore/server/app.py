@@ -1,0 +1,170 @@
+"""The ASGI application: a route for each question."""
+
+import asyncio
+import inspect
+import json
+import warnings
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from fastapi import FastAPI, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kgstore.errors import (
+    KGStoreError,
+    KGStoreWarning,
+    LimitError,
+    NoEvidenceError,
+    UnknownTermError,
+    UsageError,
+)
+from kgstore.io.tables.cells import json_ready
+from kgstore.server import schemas
+from kgstore.server.editions import Edition, Editions
+from kgstore.server.problems import Failure, problem_of, refuse
+from kgstore.server.questions import QUESTIONS, Question, method_of
+from kgstore.version import __version__
+
+_QUICK_CHARACTERS = 200
+_WARNINGS_SENT, _WARNING_CHARACTERS = 3, 300  # proxies refuse long headers
+_heard: ContextVar[list[str]] = ContextVar("heard")
+
+
+@dataclass(frozen=True)
+class Health:
+    """`stale` is true while the store's file has been replaced by one that cannot be served."""
+
+    status: Literal["ok"]
+    version: str
+    build_id: str | None
+    stale: bool
+
+
+class _JsonBodies:
+    """Refuses a body over the limit before it is all in memory, and takes any other for JSON, whatever its header."""
+
+    def __init__(self, app: ASGIApp, limit: int) -> None:
+        self._app, self._limit = app, limit
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = 0
+
+        async def counted() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > self._limit:
+                raise HTTPException(413, f"A request may have {self._limit:,} bytes. Split it.")
+            return message
+
+        if scope["type"] == "http":
+            scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]
+        await self._app(scope, counted, send)
+
+
+def _answer(question: Question, edition: Edition, given: dict[str, Any]) -> Any:
+    call = partial(question.call, edition) if question.call else getattr(edition.store, question.name)
+    subject = [given.pop(name, None) for name in question.subject]
+    batch = given.pop(question.plural or "", None)
+    if question.takes == "collection":
+        return call(batch, **given)
+    is_single = any(part is not None for part in subject)
+    if is_single if batch is not None else None in subject and not schemas.is_optional(question):
+        raise UsageError(f"Give either {' and '.join(question.subject)}, or {question.plural}.")
+    if question.takes == "list":
+        return call(subject, **given)[0] if batch is None else call(batch, **given)
+    if batch is None:
+        return call(*subject, **given)
+
+    def each(item: str | tuple[str, str]) -> Any:
+        try:
+            return call(*([item] if isinstance(item, str) else item), **given)
+        except (UnknownTermError, NoEvidenceError, LimitError) as error:  # the others may have answers
+            return Failure(problem_of(error))
+
+    return list(map(each, batch))
+
+
+def _reply(question: Question, edition: Edition, given: dict[str, Any]) -> Response:
+    heard: list[str] = []
+    _heard.set(heard)
+    body = to_json(_answer(question, edition, given), inf_nan_mode="null", fallback=json_ready)
+    sent = [message[:_WARNING_CHARACTERS] for message in list(dict.fromkeys(heard))[:_WARNINGS_SENT]]
+    return Response(
+        body, headers={"KGStore-Warnings": json.dumps(sent)} if sent else None, media_type="application/json"
+    )
+
+
+def _endpoint(question: Question, editions: Editions, batch_size: int) -> Callable[..., Awaitable[Response]]:
+    async def endpoint(body: BaseModel) -> Response:
+        given = {name: getattr(body, name) for name in body.model_fields_set}
+        edition, text = editions.current, given.get("text")
+        if question.is_quick and text is not None and len(text) <= _QUICK_CHARACTERS:
+            return _reply(question, edition, given)
+        edition.users += 1
+        try:
+            return await run_in_threadpool(_reply, question, edition, given)
+        finally:
+            edition.users -= 1
+
+    endpoint.__annotations__["body"] = schemas.request_type(question, batch_size)
+    return endpoint
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    show = warnings.showwarning
+
+    def to_client(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if issubclass(category, KGStoreWarning) and (heard := _heard.get(None)) is not None:
+            heard.append(str(message))
+        else:
+            show(message, category, *where, **more)
+
+    following = asyncio.create_task(app.state.editions.follow())
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", KGStoreWarning)
+        warnings.showwarning = to_client
+        yield
+    following.cancel()
+
+
+def create_app(editions: Editions, max_bytes: int, batch_size: int) -> FastAPI:
+    # Without the pages of documentation, which would load their scripts from another site.
+    app = FastAPI(title="kgstore", version=__version__, docs_url=None, redoc_url=None, lifespan=_lifespan)
+    app.state.editions = editions
+    app.add_middleware(_JsonBodies, limit=max_bytes)
+    for kind in (KGStoreError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, refuse)
+
+    @app.get("/health", operation_id="health")
+    async def health() -> Health:
+        """The server answers only once its store is warm."""
+        build = editions.current.store.db.meta.get("build_id")
+        return Health("ok", __version__, build, stale=editions.problem is not None)
+
+    for question in QUESTIONS:
+        app.post(
+            f"/{question.name}",
+            operation_id=question.name,
+            summary=question.name,
+            description=(inspect.getdoc(method_of(question)) or "").partition("\n\n")[0],
+            response_model=schemas.reply_type(question),
+            responses={status: {"model": Failure, "description": "An error."} for status in ("4XX", "5XX")},
+        )(_endpoint(question, editions, batch_size))
+
+    @app.get("/classifiers", operation_id="classifiers")
+    async def classifiers() -> dict[str, list[str]]:
+        """The labels of each saved classifier, by the name that /classify knows it by."""
+        return {name: list(each.labels) for name, each in editions.current.classifiers.items()}
+
+    return app
