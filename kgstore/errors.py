@@ -10,7 +10,7 @@ class KGStoreError(Exception):
 
 
 class UsageError(KGStoreError, ValueError):
-    """An argument has a value that the call cannot take."""
+    """An argument is invalid."""
 
 
 class InputError(KGStoreError):
@@ -26,11 +26,11 @@ class StoreError(KGStoreError):
 
 
 class DamagedStoreError(StoreError):
-    """A file is not a DuckDB file, or not a whole one."""
+    """A file is not a DuckDB file, or is truncated or corrupt."""
 
 
 class NoEvidenceError(StoreError):
-    """The store knows a term, but the method that was asked for has nothing on it."""
+    """The store knows a term, but lacks the data on it that the chosen method needs."""
 
 
 class BuildError(KGStoreError):
@@ -38,7 +38,7 @@ class BuildError(KGStoreError):
 
 
 class ResourceError(KGStoreError):
-    """WordNet, a model, a download or an optional package is not to be had."""
+    """WordNet, a model, a download or an optional package is unavailable."""
 
 
 class UnknownTermError(KGStoreError, LookupError):

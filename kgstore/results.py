@@ -10,12 +10,16 @@ from kgstore.notebook import SHOWN_ROWS, html_table
 
 @dataclass(frozen=True, slots=True)
 class Scored:
-    """One entry of a ranking. `name` is for people; `key` finds the same thing again."""
+    """One entry of a ranking."""
 
     name: str
+    """The name to show."""
     score: float
+    """Higher is better. The method that made the ranking says what it measures."""
     kind: Literal["word", "term", "entity"] = "term"
+    """What kind of thing it is."""
     key: str = ""
+    """The string to pass to another call to ask about exactly this thing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +30,19 @@ class Prediction:
     """
 
     label: str | None
+    """The best label, or None."""
     score: float
-    scores: Mapping[str, float]  # of every label, in the order they were given
-    labels: tuple[str, ...] = ()  # `label`, and with `multi_label` every other that fits, best first
-    path: tuple[str, ...] = ()  # the ancestors of `label` from the top, then `label`
-    words: tuple[Scored, ...] = ()  # with `explain`: the words that spoke most for the label
-    entities: tuple[Scored, ...] = ()  # with `explain`: the entities that the text and the label share
+    """How likely the label is to be right. Methods other than the default give a similarity."""
+    scores: Mapping[str, float]
+    """The score of every label, in the order that the labels were given."""
+    labels: tuple[str, ...] = ()
+    """`label`, and with `multi_label` every other label that fits, best first."""
+    path: tuple[str, ...] = ()
+    """In a hierarchy of labels, the ancestors of `label` from the top, and then `label`."""
+    words: tuple[Scored, ...] = ()
+    """With `explain`, the text's words that count most towards the label."""
+    entities: tuple[Scored, ...] = ()
+    """With `explain`, the entities that the text and the label are both about."""
 
     def _repr_html_(self) -> str:
         ranked = sorted(self.scores.items(), key=lambda pair: -pair[1])
@@ -58,10 +69,15 @@ class Topic:
     """A group of texts that are about one thing. Its name and description serve as a label for `classify`."""
 
     name: str
+    """A name made of its most distinctive phrases."""
     description: str
-    rows: tuple[int, ...]  # the positions of its texts among those that were given
-    words: tuple[str, ...]  # the words and phrases that set it apart, best first
-    examples: tuple[str, ...]  # its most typical texts
+    """The phrases to give to `classify` as the label's description."""
+    rows: tuple[int, ...]
+    """The positions of its texts in the input, from 0."""
+    words: tuple[str, ...]
+    """The words and phrases that set it apart from the other topics, best first."""
+    examples: tuple[str, ...]
+    """Its most typical texts."""
 
     def __repr__(self) -> str:
         return f"<Topic {self.name!r}: {len(self.rows):,} rows>"

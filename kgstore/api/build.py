@@ -25,12 +25,16 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMGT])(i?)B?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class BuildReport:
-    """What a build did. `counts` has entries such as `read.documents` and `read.skipped`."""
+    """What a build did."""
 
     store: Path
+    """The file that was written."""
     seconds: float
+    """How long the build took, by the clock."""
     counts: Mapping[str, int | float]
+    """What each stage counted, under keys such as `read.documents` and `read.skipped`."""
     warnings: tuple[str, ...]
+    """The build's warnings."""
 
 
 def _existing(path: StrPath) -> Path:
@@ -106,12 +110,12 @@ def build(
     """Build a store. A build that fails leaves the old store as it was, and resumes when run again.
 
     Args:
-        sources: Files or folders of documents or articles. Their texts tell which.
+        sources: Files or folders of documents or articles. The build detects which of the two each holds.
         store: The DuckDB file to write.
-        documents: Sources that are the user's documents, to list and search. Their titles name no things.
-        articles: Sources whose every title names a thing, which its text is about.
+        documents: Sources to treat as documents, such as tickets. They are kept for search and SQL.
+        articles: Sources to treat as encyclopedia articles. Each title becomes an entity.
         isa: IsA networks and ontologies to import.
-        trusted: The same, for the user's own taxonomies, which outrank what is extracted.
+        trusted: The same, for your own taxonomies. Their edges outrank those extracted from text.
         catalogue: Tables with a row per product or other thing.
         columns: Which of a catalogue's columns hold what, if the headers do not say. With no catalogue,
             its `id`, `name` and `text` are the id, title and text in a table of documents.
@@ -125,10 +129,10 @@ def build(
         wordnet: Whether to include WordNet, or the folder of the one to include. Default: include it,
             unless there is a `base`, which has it if it was wanted.
         spacy_model: The name or folder of the spaCy pipeline.
-        vectors: A word2vec or Wikipedia2Vec file, used in place of training CRX.
+        vectors: A word2vec or Wikipedia2Vec file, used in place of training the `crx` vectors.
         encoder: The hub name or folder of the sentence encoder that word vectors are distilled from, or False
             for none. Default: that of the `base`, else `KGSTORE_ENCODER`, else all-MiniLM-L6-v2.
-        preset: Training parameters: "default", "quick", "paper", or "starter" for little but WordNet.
+        preset: Training parameters: "default", "quick", "paper", or "starter" for a corpus that is mostly WordNet.
         limit: Read only this many documents of the sources.
         seed: Seeds the training. With one worker, the same seed gives the same vectors.
         encoding: The encoding of your files. Default: UTF-8, UTF-16 or Windows-1252, whichever each is in.

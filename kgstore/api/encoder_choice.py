@@ -24,7 +24,7 @@ def _has_encoder(store: Path) -> bool:
 
 
 def choose_encoder(given: bool | StrPath | None, base: Path | None = None) -> tuple[str | None, Path | None]:
-    """Its name and folder, or None for both to add none. One that was named must be found; the default need not."""
+    """The encoder's name and folder, or two Nones. A missing encoder is an error only if the user named it."""
     if not isinstance(given, bool | None):
         name = os.fspath(given)
         folder = locate(name, small=True)

@@ -1,4 +1,4 @@
-"""The parser behind `triples` and `coref`. The questions are handed it, so that they never import spaCy."""
+"""The parser behind `triples` and `coref`. It is passed in, so that `query` never imports spaCy."""
 
 from pathlib import Path
 

@@ -34,7 +34,7 @@ def _explained(error: Exception) -> InputError:
 def executed(
     db: Database, functions: Functions, query: str, parameters: Parameters, tables: Mapping[str, Any]
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A cursor that holds the result of the last statement. Faults in fetching it are explained too."""
+    """A cursor that holds the result of the last statement. Errors while fetching get clear messages too."""
     if not isinstance(query, str) or not query.strip():
         raise UsageError("Give a query, such as: FROM concepts('apple')")
     if isinstance(parameters, str):
@@ -77,7 +77,7 @@ def query_frame(
 def query_batches(
     db: Database, query: str, parameters: Parameters
 ) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
-    """A result of any length, as a stream. Columns of one name, as a join gives them, are numbered."""
+    """A result of any length, as a stream. Duplicate column names, as from a join, are numbered."""
     with executed(db, Functions(db, {}), query, parameters, {}) as cursor:
         reader = cursor.to_arrow_reader(_BATCH)
         names = reader.schema.names
@@ -87,7 +87,7 @@ def query_batches(
 
 
 def _batches(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    """Arrow reports a query that fails midway as an OSError, which would pass for a fault of the disk."""
+    """Arrow reports a query that fails midway as an OSError, which would look like a disk error."""
     try:
         yield from reader
     except OSError as error:

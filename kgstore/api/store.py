@@ -69,9 +69,9 @@ if TYPE_CHECKING:  # these are slow to load, so each method imports what it need
 class Store:
     """An open store, read-only and safe to share between threads. Get one from `kgstore.open`.
 
-    Wherever a method takes a term, a sense's key (`apple/fruit`) or an entity's key picks one meaning of it.
-    A method that reads texts passes over their markup, web addresses, quoted replies and footers, unless `clean`
-    is false. Offsets refer to the text as it was given. The attribute `db` is not public.
+    A term such as `apple` stands for all its meanings. To pick one, pass a sense's key (`apple/fruit`) or an
+    entity's key. Methods that read texts ignore markup, web addresses, quoted replies and footers, unless
+    `clean` is false. Offsets refer to the text as it was given. The attribute `db` is not public.
     """
 
     def __init__(self, db: Database) -> None:
@@ -83,7 +83,7 @@ class Store:
         return self.db.path
 
     def close(self) -> None:
-        """Let go of the file."""
+        """Close the file."""
         self.db.close()
 
     def __enter__(self) -> Self:
@@ -116,16 +116,15 @@ class Store:
         Args:
             texts: Strings, tuples of the columns that make up each text, or a column or frame of them.
             labels: A list of names or of `Label`, or a mapping from name to description.
-            bootstrap: Learn from the texts themselves. Without it, other texts bear on an answer only by a
-                footer that they share.
-            method: `default`, whose scores are probabilities, or one of the paper's, whose scores are
-                similarities: `esa`, `crx`, `ccx`, `many-to-many`, `best-match` or `hungarian`.
-            dimensions: For the paper's methods, the number of entities in a text's bag.
-            threshold: The least score for a label. Below it the answer is a parent label, or None.
+            bootstrap: Also learn from the unlabelled texts themselves (self-training).
+            method: `default` gives probabilities. The methods from Shalaby and Zadrozny (2018) give
+                similarities: `esa`, `crx`, `ccx`, `many-to-many`, `best-match` and `hungarian`.
+            dimensions: For their methods, the number of entities that represent a text.
+            threshold: The lowest score to accept. Below it the answer is a parent label, or None.
             multi_label: Score each label by itself, and list in `Prediction.labels` all that reach the
                 threshold, which is then 0.5 unless given.
-            encoder: The hub name or folder of an ONNX sentence encoder, for a second opinion. Of more than
-                2,000 texts it reads a sample, which teaches the fast model.
+            encoder: The Hugging Face name or the folder of an ONNX sentence encoder, which also reads the
+                texts. Of more than 2,000 texts it reads a sample, and the classifier learns from that.
             explain: Fill in the words and entities behind each answer.
         """
         classifier = self.classifier(
@@ -155,7 +154,7 @@ class Store:
         encoder: StrPath | None = None,
         clean: bool = True,
     ) -> Classifier:
-        """Compile labels once, to adapt, save, or use on many batches. The arguments are as for `classify`."""
+        """Make a classifier to train, save, or use on many batches. The arguments are as for `classify`."""
         options = Options(
             method=method,
             dimensions=dimensions,
@@ -179,13 +178,13 @@ class Store:
         threshold: float | None = None,
         clean: bool = True,
     ) -> list[Topic]:
-        """What unlabelled texts are about, the largest topic first. A text with no known word is in none.
+        """Group unlabelled texts into named topics, the largest first. A text with no known word is in none.
 
         Args:
             texts: As for `classify`. The topics are found in a sample of 5,000, and every text then gets one.
-            count: The number of topics. Default: what suits the texts, up to 30.
+            count: The number of topics. Default: chosen from the texts, up to 30.
             labels: As for `classify`. Only the texts that fit none of them are put into topics.
-            threshold: The least score at which a text fits a label. Default: 0.5.
+            threshold: The lowest score at which a text fits a label. Default: 0.5.
         """
         from kgstore.query.topics.finding import find_topics
 
@@ -193,11 +192,11 @@ class Store:
         return find_topics(self.db, lambda: rows, count, labels, threshold, clean).with_rows()
 
     def keyphrases(self, texts: Texts, top: int = 50, *, clean: bool = True) -> list[Scored]:
-        """The terms of these texts' field, best first, as the texts write them. The store need not know them."""
+        """The technical terms and names that are characteristic of these texts, best first."""
         return keyphrases(self.db, strings(texts), top, clean)
 
     def search(self, query: str, top: int = 10) -> list[Hit]:
-        """Your documents that fit a query best, by words and by meaning. It may find fewer than `top`, or none."""
+        """Search the documents that the store was built from, by words and by meaning. The best come first."""
         return search(self.db, query, top)
 
     # What things are
@@ -212,22 +211,21 @@ class Store:
         evidence: bool = False,
         infer: bool = True,
     ) -> list[Concept]:
-        """What a term is, best first. For a list of terms: what they all are.
+        """What a term is, best first: `fruit` for `pear`. For a list of terms, what they all are.
 
-        `rank` is `typicality`, P(concept | term); `reverse`, P(term | concept); `basic`, their smoothed product;
-        or `npmi`. With `explain`, each concept has its sources, patterns, counts and examples. A known term with
-        no edges gets the concepts of similar terms, marked as `inferred`, unless `infer` is off. `evidence` is
-        another name for `explain`.
+        Args:
+            rank: `typicality` is P(concept | term), `reverse` is P(term | concept), `basic` is their smoothed
+                product, and `npmi` is normalised pointwise mutual information.
+            explain: Add each concept's sources, patterns, counts and examples. `evidence` is another name for it.
+            infer: If a known term has no concepts, guess them from similar terms and mark them `inferred`.
         """
         terms = [term] if isinstance(term, str) else list(term)
         return concepts.concepts(self.db, terms, top, rank, evidence=explain or evidence, infer=infer)
 
     def instances(self, concept: str, top: int = 10, *, rank: Rank = "typicality") -> list[Scored]:
-        """The instances of a concept and of its synonyms, best first, under one name each.
+        """Examples of a concept, best first: `pear` for `fruit`. A phrase such as `car brand` works too.
 
-        The concept may be a phrase that is no term, such as `car brand`.
-
-        `rank` is `typicality`, P(instance | concept); `reverse`, P(concept | instance); `basic`; or `npmi`.
+        `rank` is as for `concepts`. Here `typicality` is P(instance | concept).
         """
         return instances.instances(self.db, concept, top, rank)
 
@@ -236,11 +234,11 @@ class Store:
         return senses.senses(self.db, term)
 
     def isa(self, instance: str, concept: str) -> IsA:
-        """How far one term is a kind or an example of another, from 0 to 1, with the path that says so."""
+        """Whether one term is a kind or an example of another, as a score from 0 to 1 and a path."""
         return grading.isa(self.db, instance, concept)
 
     def ancestors(self, term: str, top: int = 50) -> list[Scored]:
-        """Everything above a term, at any distance, by the strength of the best path to it."""
+        """Every concept above a term, at any distance, ranked by the strength of the best path to it."""
         return graph.ancestors(self.db, term, top)
 
     def taxonomy(self, term: str, *, up: int = 2, down: int = 1, top: int = 10) -> "nx.DiGraph":
@@ -252,11 +250,11 @@ class Store:
         return graph.taxonomy(self.db, term, up, down, top)
 
     def cycles(self, top: int = 100) -> list[tuple[str, ...]]:
-        """Rings of concepts that are each said to be the next, the shortest and strongest first."""
+        """Cycles in the IsA network, such as A is a B and B is an A. The shortest and strongest come first."""
         return graph.cycles(self.db, top)
 
     def doubts(self, term: str | None = None, top: int = 20) -> list[Doubt]:
-        """Edges that rest on one statement and that the vectors contradict: around a term, or anywhere."""
+        """IsA edges that may be wrong, as a list to review. With `term`, only that term's edges."""
         return inference.doubts(self.db, term, top)
 
     def categorize(
@@ -268,11 +266,11 @@ class Store:
         method: CategorizeMethod = "combined",
         model: VectorModel = "crx",
     ) -> list[Prediction]:
-        """Put each term into one of the categories, which are given as the labels of `classify` are.
+        """Put each term into one of the categories, which are given like the labels of `classify`.
 
-        `rocchio` takes the category with the nearest vector in `model`, as Shalaby and Zadrozny do. `combined` adds
-        paths in the IsA network, and the vectors of each category's typical instances. With `bootstrap`, the
-        categories learn from the batch (Algorithm 1). A term with no known word gets the label None.
+        `rocchio` picks the category with the nearest vector in `model`, as in Shalaby and Zadrozny (2018).
+        `combined` also uses paths in the IsA network and each category's typical instances. With `bootstrap`,
+        the categories learn from the batch (their Algorithm 1). A term with no known word gets `label=None`.
         """
         return categorize.categorize(
             self.db, terms, categories, method=method, model=model, bootstrap=bootstrap
@@ -303,15 +301,14 @@ class Store:
         by: ContextRank = "probability",
         inherit: bool = True,
     ) -> list[Scored]:
-        """The phrases that go with a term, one of its senses, or a concept.
+        """The phrases that are seen with a term, with one sense of it, or with a concept's instances.
 
-        A term alone gives its contexts in all senses. A term with a `concept`, a sense's key or an entity's
-        key gives those of one sense, and a `concept` alone those of its instances.
-
-        `role` is `np` for noun phrases in the same sentence, `subject` or `object` for the verb phrases that
-        it is one of, or `pp` for its prepositions. `rank="distinctive"` ranks by what sets it apart from other
-        terms. What was seldom seen takes on its concept's contexts, unless `inherit` is false. `by` is
-        another name for `rank`.
+        Args:
+            concept: With a term, it picks the sense. Without one, it is the concept to ask about.
+            role: `np` gives noun phrases in the same sentence, `subject` and `object` give the verbs that it is
+                the subject or object of, and `pp` gives the prepositions before it.
+            rank: `distinctive` favours phrases that are rare beside other terms. `by` is another name for it.
+            inherit: For a term that was seldom seen, fill in the phrases of its concept.
         """
         return context.context(self.db, term, concept, role, top, rank or by, inherit)
 
@@ -358,18 +355,18 @@ class Store:
         explain: bool = False,
         clean: bool = True,
     ) -> Interpretation | list[Interpretation] | Iterator[Interpretation]:
-        """Split a short text into segments, and give each its concept, its entity and its alternatives.
+        """Split a query or other short text into segments, and find each one's concept and entity.
 
-        The interpretation also has the text's head and, in a store with a catalogue, its categories.
+        The result also has the text's head and, if the store has a catalogue, its categories. A text without
+        words has no segments, and one of over 10,000 characters raises `LimitError`.
 
-        `method` is `combined` (counts, verbs, prepositions and vectors), one of the thesis's models
-        (`concept`, `cooccurrence`, `independent`), or `frequent`, which ignores the context. `mend` corrects
-        typos, and `explain` fills in each segment's evidence.
-
-        A text without words has no segments. One of over 10,000 characters raises `LimitError`.
-
-        A list, column or frame of texts gives a list of interpretations, and an iterator gives an iterator,
-        which reads one text at a time. There a text over the limit gets a warning, and no segments.
+        Args:
+            text: One text. A list, column or frame gives a list, and an iterator gives a lazy iterator. In
+                those, a text that is too long gets a warning and no segments.
+            method: `combined` uses all evidence. `concept`, `cooccurrence` and `independent` are the models of
+                Simoncic (2015). `frequent` ignores the context and takes the most frequent sense.
+            mend: Correct typos.
+            explain: Fill in each segment's evidence.
         """
         if isinstance(text, str):
             return self.readings(text, top=1, method=method, mend=mend, explain=explain, clean=clean)[0]
@@ -412,7 +409,7 @@ class Store:
         return about_message(text, clean, read)
 
     def mentions(self, text: str, names: bool = False, *, clean: bool = True) -> list[Mention]:
-        """The entities and terms that are worth a link in a text of any length. `names` keeps proper names only."""
+        """Find the names and terms in a text, and link them to entities. `names` keeps proper names only."""
         return mentions(self.db, text, names, clean)
 
     def coref(
@@ -424,10 +421,10 @@ class Store:
         spacy_model: StrPath = SPACY_MODEL,
         clean: bool = True,
     ) -> "list[Coreference]":
-        """What each pronoun and definite noun phrase (`the company`) refers back to. This loads spaCy.
+        """Experimental. What each pronoun and definite noun phrase (`the company`) refers back to.
 
-        `mention` asks about those words only, and `candidates` limits the antecedents. Both are given as
-        they are written in the text.
+        `mention` asks about those words only, and `candidates` limits the antecedents. Write both as the text
+        does. This loads spaCy. On pronouns that need reasoning, it is little better than chance.
         """
         from kgstore.api.parsing import parse_function
         from kgstore.query.sentences.coref import coreferences
@@ -439,7 +436,7 @@ class Store:
         )
 
     def triples(self, text: str, *, spacy_model: StrPath = SPACY_MODEL, clean: bool = True) -> "list[Triple]":
-        """The subject, verb and object of each clause, with the arguments typed. This loads spaCy."""
+        """Experimental. Each clause's subject, verb and object, from spaCy. The store only adds concepts."""
         from kgstore.api.parsing import parse_function
         from kgstore.query.sentences.triples import triples
 
@@ -449,12 +446,12 @@ class Store:
     # Relatedness and vectors
 
     def relatedness(self, a: str, b: str, *, method: RelatednessMethod = "default") -> float:
-        """How related two things are, 1 for the same. Each is tried as a key, a title, a term, then as text.
+        """How related two things are, 1 for the same. Each may be a key, a title, a term or any text.
 
         Args:
-            method: `default` combines the rest and gives 0 to 1. `crx` and `ccx` are cosines of embeddings,
-                `esa` the cosine of sparse bags, `wlm` the Wikipedia link measure, and `taxonomy` the overlap
-                of the two things' concepts.
+            method: `default` combines the others and gives 0 to 1. `crx` and `ccx` are cosines of embeddings,
+                `esa` is Explicit Semantic Analysis, `wlm` is the Wikipedia link measure, and `taxonomy` is the
+                overlap of the two things' concepts.
         """
         return relatedness(self.db, a, b, method)
 
@@ -464,14 +461,14 @@ class Store:
         """The nearest neighbours of an entity, word or text.
 
         Args:
-            model: `crx` gives things of the same kind, `ccx` things that go with it, and `encoder` words of
-                like meaning.
+            model: `crx` (Concept Raw Context) gives things of the same kind, `ccx` (Concept-Concept Context)
+                gives things that go with it, and `encoder` gives words of similar meaning.
             kind: `word` or `entity`. Default: words for a word in lower case, else entities.
         """
         return similar(self.db, text, model, top, kind)
 
     def conceptualize(self, text: str, *, top: int = 10, clean: bool = True) -> list[Scored]:
-        """The entities whose own texts best match this one: its bag in Explicit Semantic Analysis."""
+        """The entities that a text is about: those whose own texts match it best (Explicit Semantic Analysis)."""
         return conceptualize(self.db, cleaning.clean(text) if clean else text, top)
 
     def embed(
@@ -486,10 +483,9 @@ class Store:
         """A unit vector per text, as rows of float32. A text with no known word gets NaN, and a warning.
 
         Args:
-            method: `words` averages word vectors: those distilled from the encoder, or in a store without
-                them, CRX's. `crx` and `ccx` average the vectors of the text's bag
-                of entities, as in equation 8 of the paper.
-            dimensions: The number of entities in that bag. `bag_size` is another name for it.
+            method: `words` averages the text's word vectors. `crx` and `ccx` average the vectors of the entities
+                that `conceptualize` finds, as in equation 8 of Shalaby and Zadrozny (2018).
+            dimensions: The number of those entities. `bag_size` is another name for it.
         """
         messages = cleaning.clean_all(strings(texts)) if clean else strings(texts)
         return embed(self.db, list(messages), method, bag_size if dimensions is None else dimensions)
@@ -525,12 +521,11 @@ class Store:
     def register(self, connection: Any, classifiers: Mapping[str, Classifier] | None = None) -> None:
         """Add `kg_classify`, `kg_understand`, `kg_search` and the other SQL functions to a DuckDB connection.
 
-        It may be a SQLAlchemy connection to DuckDB. There, a rollback of an open transaction removes them.
-
         They work while this store is open, and leave nothing in the connection's file.
 
         Args:
-            classifiers: Classifiers, by the names that `kg_classify(text, 'name')` is to know them by.
+            connection: DuckDB's, or SQLAlchemy's to DuckDB. In the latter, a rollback removes the functions.
+            classifiers: A mapping from name to classifier, for calls such as `kg_classify(text, 'name')`.
         """
         from kgstore.api.sql_functions import Functions, duckdb_connection
 
@@ -564,7 +559,7 @@ class Store:
         return export(self.db, user_path(path), format, view, model, top, credit)
 
     def keyed_vectors(self, model: VectorModel = "crx") -> "KeyedVectors":
-        """The vectors as gensim has them, the most frequent first, and centred and of length one.
+        """The vectors as gensim's `KeyedVectors`: centred, of length one, and the most frequent first.
 
         Keys have underscores for spaces, and an entity's begins with `ENTITY/`, as in Wikipedia2Vec.
         """
@@ -585,13 +580,13 @@ class Store:
         warm(self.db)
 
     def check(self) -> dict[str, int]:
-        """Each invariant that the store breaks, with the number of rows that break it. Empty if it is sound."""
+        """Check the store's integrity. Gives each broken rule with its number of rows, or nothing if all is well."""
         from kgstore.store.invariants import violations
 
         return {rule: rows for rule, rows in violations(self.db).items() if rows}
 
     def diff(self, later: StrPath, *, top: int = 5) -> list[Change]:
-        """What another store has added to this one, removed from it or changed, with `top` examples of each."""
+        """What the store `later` has added, removed or changed, with `top` examples of each kind of change."""
         return diff(self.db.path, user_path(later), top)
 
 
@@ -612,7 +607,7 @@ def open(store: StrPath | duckdb.DuckDBPyConnection | None = None) -> Store:
 
 
 def migrate(store: StrPath | None = None) -> tuple[str, str]:
-    """Bring a store written by an earlier kgstore up to date. Gives its format before and after."""
+    """Convert a store from an earlier kgstore to the current format. Gives its format before and after."""
     from kgstore.store import migrate
 
     return migrate.migrate(locate(store).resolve())

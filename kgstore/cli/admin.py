@@ -40,7 +40,7 @@ def info(store: StoreOption = None, format: FormatOption = None) -> None:
 
 @app.command()
 def check(store: StoreOption = None, format: FormatOption = None) -> None:
-    """Verify a store's invariants. The exit status is 1 if it breaks any."""
+    """Check a store's integrity. The exit status is 1 if something is wrong."""
     with kgstore.open(store) as kg:
         broken = kg.check()
         if not broken:
@@ -53,7 +53,7 @@ def check(store: StoreOption = None, format: FormatOption = None) -> None:
 
 @app.command()
 def migrate(store: StoreOption = None) -> None:
-    """Bring a store written by an earlier kgstore up to date."""
+    """Convert a store from an earlier kgstore to the current format."""
     before, after = kgstore.migrate(store)
     note(
         f"The store is up to date, at format {after}."
@@ -69,6 +69,6 @@ def diff(
     top: TopOption = 5,
     format: FormatOption = None,
 ) -> None:
-    """What changed between two stores: how many of each thing, and the weightiest few."""
+    """What changed between two stores: how many of each thing, with examples."""
     with kgstore.open(old) as kg:
         emit(kg.diff(new, top=top), format)

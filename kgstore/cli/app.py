@@ -17,21 +17,21 @@ from kgstore.errors import KGStoreError, KGStoreWarning, UsageError
 from kgstore.io.notes import sent_to
 from kgstore.version import __version__
 
-_AREAS = {
-    "classify": "Label texts",
-    "topics": "Label texts",
-    "taxonomy": "What things are",
-    "understand": "Read short texts",
-    "keyphrases": "Read documents",
-    "mentions": "Read documents",
-    "search": "Read documents",
-    "semantics": "Relatedness and vectors",
-    "sql": "SQL, exports and pages",
-    "export": "SQL, exports and pages",
-    "serve": "SQL, exports and pages",
-    "build": "Stores",
-    "admin": "Stores",
-    "cache": "Stores",
+_MODULES = (
+    *("classify", "topics", "taxonomy", "understand", "keyphrases", "mentions", "search", "semantics"),
+    *("sql", "export", "serve", "build", "admin", "cache"),
+)
+# The sections of `--help`, in order. A test checks that every command is in one.
+_PANELS = {
+    "Everyday commands": ("classify", "topics", "understand", "concepts", "search", "sql", "build", "serve"),
+    "Terms in texts": ("mentions", "keyphrases", "disambiguate", "chunk"),
+    "What things are": ("explore", "instances", "senses", "isa", "categorize", "ancestors", "taxonomy"),
+    "Related things and vectors": (
+        *("similar", "relatedness", "conceptualize", "embed", "context", "verb-concepts"),
+    ),
+    "Managing stores": ("info", "export", "diff", "migrate", "warm", "cache"),
+    "Checking quality": ("check", "doubts", "cycles"),
+    "Experimental": ("triples", "coref"),
 }
 _EVALUATIONS = ("classification", "taxonomy", "understanding")
 
@@ -61,20 +61,25 @@ def create_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
         callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for area, panel in _AREAS.items():
-        for command in import_module(f"kgstore.cli.{area}").app.registered_commands:
-            command = _guarded(command)
-            command.rich_help_panel = panel
-            if only == (command.name or command.callback.__name__.replace("_", "-")):
-                app.registered_commands = [command]
+    commands = {}
+    for module in _MODULES:
+        for command in import_module(f"kgstore.cli.{module}").app.registered_commands:
+            name = command.name or command.callback.__name__.replace("_", "-")
+            commands[name] = _guarded(command)
+            if name == only:
+                app.registered_commands = [commands[name]]
                 return app
-            app.registered_commands.append(command)
+    for panel, names in _PANELS.items():
+        for name in names:
+            commands[name].rich_help_panel = panel
+            app.registered_commands.append(commands.pop(name))
+    app.registered_commands += commands.values()
     evaluations = typer.Typer(help="Measure a store on a labelled file.", no_args_is_help=True)
     for area in _EVALUATIONS:
         evaluations.registered_commands += map(
             _guarded, import_module(f"kgstore.cli.eval_{area}").app.registered_commands
         )
-    app.add_typer(evaluations, name="eval", rich_help_panel="Stores")
+    app.add_typer(evaluations, name="eval", rich_help_panel="Checking quality")
     return app
 
 
@@ -98,7 +103,7 @@ def _fail(message: str, status: int = 1) -> None:
 
 
 def _readable(argument: str) -> str:
-    """Bytes that are no text arrive as surrogates, which only a file name can hold."""
+    """Undecodable bytes arrive as surrogates. Keep them in a file's name, and replace them elsewhere."""
     return argument if os.path.lexists(argument) else argument.encode(errors="replace").decode()
 
 

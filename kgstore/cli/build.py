@@ -44,12 +44,14 @@ def build(
         str | None, _option(_INPUT, "Download and read a dump: simple, en or a URL.")
     ] = None,
     documents: Annotated[
-        _Files, _option(_INPUT, "A source that is your documents, whose titles name no things.")
+        _Files, _option(_INPUT, "A source of documents, such as tickets, to keep for search and SQL.")
     ] = None,
-    articles: Annotated[_Files, _option(_INPUT, "A source whose every title names a thing.")] = None,
+    articles: Annotated[
+        _Files, _option(_INPUT, "A source of encyclopedia articles. Each title becomes an entity.")
+    ] = None,
     isa: Annotated[_Files, _option(_INPUT, "An IsA network or ontology.")] = None,
     trusted: Annotated[
-        _Files, _option(_INPUT, "Your own taxonomy, which outranks what is extracted.")
+        _Files, _option(_INPUT, "Your own taxonomy, which outranks edges extracted from text.")
     ] = None,
     catalogue: Annotated[_Files, _option(_INPUT, "A table with a row per product or other thing.")] = None,
     aliases: Annotated[_Files, _option(_INPUT, "A table of alias,term rows.")] = None,
@@ -79,9 +81,14 @@ def build(
     ] = None,
     encoder: Annotated[
         str | None,
-        _option(_MODELS, "The sentence encoder to distil: hub name or folder. Default: all-MiniLM-L6-v2."),
+        _option(
+            _MODELS,
+            "The sentence encoder that word vectors come from: Hugging Face name or folder. Default: all-MiniLM-L6-v2.",
+        ),
     ] = None,
-    no_encoder: Annotated[bool, _option(_MODELS, "Distil no word vectors.", "--no-encoder")] = False,
+    no_encoder: Annotated[
+        bool, _option(_MODELS, "Use no pretrained encoder. Classification is less accurate.", "--no-encoder")
+    ] = False,
     spacy_model: Annotated[str, _option(_MODELS, "The spaCy pipeline: name or folder.")] = SPACY_MODEL,
     seed: Annotated[
         int, _option(_MODELS, "With one worker, the same seed gives the same vectors.", min=0)
@@ -89,7 +96,7 @@ def build(
     workers: Annotated[int | None, _option(_RUNNING, "Processes. Default: all cores.", min=1)] = None,
     scheduler: Annotated[str | None, _option(_RUNNING, "The address of a Dask scheduler.")] = None,
     memory_limit: Annotated[
-        str, _option(_RUNNING, "Memory for counting and sorting; the rest spills.")
+        str, _option(_RUNNING, "Memory for counting and sorting, before they spill to disk.")
     ] = "1.5GB",
     work_dir: Annotated[
         Path | None, _option(_RUNNING, "Where stages keep their output. Default: the cache.")

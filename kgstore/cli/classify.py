@@ -47,13 +47,17 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-MethodOption = Annotated[ClassifyMethod | None, option(help="The default, or one of the paper's methods.")]
-DimensionsOption = Annotated[int | None, option(min=1, help="Entities in a bag, for the paper's methods.")]
+MethodOption = Annotated[
+    ClassifyMethod | None, option(help="The default, or a method from Shalaby and Zadrozny (2018).")
+]
+DimensionsOption = Annotated[
+    int | None, option(min=1, help="How many entities represent a text. Not for the default method.")
+]
 ThresholdOption = Annotated[
-    float | None, option(min=0, max=1, help="The least score for a label; below it a text gets none.")
+    float | None, option(min=0, max=1, help="The lowest score to accept. Below it a text gets no label.")
 ]
 EncoderOption = Annotated[
-    str | None, option(help="The hub name or folder of a sentence encoder, for a second opinion.")
+    str | None, option(help="A sentence encoder that also reads the texts: Hugging Face name or folder.")
 ]
 ModelOption = Annotated[
     Path | None, option("--classifier", "--model", help="Use a classifier that --save-model wrote.")
@@ -129,12 +133,14 @@ def classify(
     dimensions: DimensionsOption = None,
     encoder: EncoderOption = None,
     model: ModelOption = None,
-    save_model: Annotated[Path | None, option(help="Save the classifier, as bootstrapped.")] = None,
+    save_model: Annotated[
+        Path | None, option(help="Save the classifier, with all that it has learned.")
+    ] = None,
     workers: Annotated[
         int | None, option(min=1, help="Processes for a long input. Default: all cores.")
     ] = None,
     html: Annotated[
-        Path | None, option(help="Also write a page: counts, typical rows, telling phrases.")
+        Path | None, option(help="Also write an HTML report of counts, typical rows and key phrases.")
     ] = None,
     review: counting.ReviewOption = None,
     review_rows: counting.ReviewRowsOption = None,

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from kgstore.sources.labelled import LabelledRow
 
 ReviewOption = Annotated[Path | None, option(help="Also write the rows most worth checking, as CSV or xlsx.")]
-ReviewRowsOption = Annotated[int | None, option(min=1, help="The rows of --review. Default: 200.")]
+ReviewRowsOption = Annotated[int | None, option(min=1, help="How many rows --review writes. Default: 200.")]
 RandomRowsOption = Annotated[int | None, option(min=0, help="How many of them are random. Default: half.")]
 CheckedOption = Annotated[
     list[Path] | None,

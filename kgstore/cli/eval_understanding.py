@@ -61,7 +61,7 @@ def contrast(
 
 @app.command(rich_help_panel=BENCHMARK_LAYOUTS)
 def segmentation(
-    file: Annotated[Path, _file("query, segmentation (parted by |) and votes")],
+    file: Annotated[Path, _file("query, segmentation (separated by |) and votes")],
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:

@@ -35,7 +35,7 @@ def keyphrases(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """List the terms of the field that some texts are from. It needs no build."""
+    """List the characteristic terms of some texts. The store need not have read them."""
     with open_batch(texts, input, column, encoding) as batch, kgstore.open(store) as kg:
         found = kg.keyphrases(batch.texts(), top, clean=clean)
     if output:

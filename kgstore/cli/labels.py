@@ -16,7 +16,7 @@ LabelOption = Annotated[
 ]
 LabelsOption = Annotated[
     Path | None,
-    option("--labels", help="A list of names, or a table: label, description, parent, examples."),
+    option("--labels", help="A file of labels: a list, or a table of label, description, parent, examples."),
 ]
 DescriptionOption = Annotated[str | None, option(help="The column of --labels that describes each label.")]
 ExampleOption = Annotated[list[str] | None, option("--example", help="LABEL=TEXT, an example. Repeat it.")]

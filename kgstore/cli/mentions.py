@@ -58,7 +58,7 @@ def mentions(
 ) -> None:
     """Find the entities and terms in texts, and the frequent names that the store lacks.
 
-    There is a row for each mention. Of several texts, one with no mention keeps one row.
+    Each mention is a row. With several texts, a text without mentions gets one empty row.
     """
     from kgstore.query.documents.mentions import unknown_names
 

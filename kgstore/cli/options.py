@@ -32,19 +32,24 @@ FormatOption = Annotated[
 TopOption = Annotated[int, typer.Option("--top", "-n", min=1, help="How many results.")]
 ExplainOption = Annotated[bool, typer.Option("--explain", help="Add the evidence for each answer.")]
 SpacyOption = Annotated[str, typer.Option(help="The name or folder of the spaCy pipeline.")]
-BootstrapOption = Annotated[bool, option("--bootstrap", help="Learn from the texts themselves.")]
+BootstrapOption = Annotated[
+    bool, option("--bootstrap", help="Also learn from the unlabelled texts (self-training).")
+]
 
 # Of every command that takes many texts.
 TextsArgument = Annotated[
     list[str] | None,
-    typer.Argument(help="The texts. With - or none, the lines of stdin.", show_default=False),
+    typer.Argument(help="The texts. Give - or nothing to read one per line from stdin.", show_default=False),
 ]
-InputOption = Annotated[Path | None, option("--input", "-i", help="A table or folder of texts, or -.")]
+InputOption = Annotated[
+    Path | None, option("--input", "-i", help="A table or folder of texts, or - for a table on stdin.")
+]
 ColumnOption = Annotated[
-    list[str] | None, option("--column", "-c", help="A column of text. Repeat it, the most telling first.")
+    list[str] | None,
+    option("--column", "-c", help="A column of text. Repeat it for several, the most important first."),
 ]
 OutputOption = Annotated[Path | None, option("--output", "-o", help="Write every row here, with its answer.")]
-CLEAN_HELP = "Pass over markup, web addresses, quoted replies and footers in the texts."
+CLEAN_HELP = "Ignore markup, web addresses, quoted replies and footers in the texts."
 CleanOption = Annotated[bool, typer.Option(help=CLEAN_HELP)]
 ENCODING_HELP = "The input's encoding, such as cp1250. Default: UTF-8, UTF-16 or Windows-1252, as detected."
 EncodingOption = Annotated[str | None, option(help=ENCODING_HELP)]

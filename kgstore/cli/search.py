@@ -44,7 +44,7 @@ def search(
     query: Annotated[
         list[str] | None,
         typer.Argument(
-            help="The queries, each in quotes. With - or none, the lines of stdin.", show_default=False
+            help="The queries, each in quotes. Give - or nothing to read them from stdin.", show_default=False
         ),
     ] = None,
     input: InputOption = None,

@@ -33,7 +33,10 @@ app = typer.Typer()
 _BATCH = 4096, 16_000_000  # texts and characters
 MethodOption = Annotated[
     RelatednessMethod,
-    typer.Option(help="The evidence to use; default has all."),
+    typer.Option(
+        help="default combines the others: crx and ccx embeddings, esa (Explicit Semantic Analysis), "
+        "wlm (the Wikipedia link measure) and shared concepts."
+    ),
 ]
 _Subject = Annotated[str, typer.Argument(help="A key, title, term or text.")]
 
@@ -55,7 +58,11 @@ def relatedness(
 def similar(
     text: _Subject,
     model: Annotated[
-        NeighbourModel, typer.Option(help="crx: the same kind. ccx: what goes with it. encoder: like words.")
+        NeighbourModel,
+        typer.Option(
+            help="crx (Concept Raw Context): things of the same kind. "
+            "ccx (Concept-Concept Context): things that go with it. encoder: words of similar meaning."
+        ),
     ] = "crx",
     kind: Annotated[
         NeighbourKind | None,
@@ -91,9 +98,12 @@ def embed(
     output: OutputOption = None,
     encoding: EncodingOption = None,
     method: Annotated[
-        EmbedMethod, typer.Option(help="Average word vectors, or those of the bag of entities.")
+        EmbedMethod,
+        typer.Option(help="Average the text's word vectors, or its entities' crx or ccx vectors."),
     ] = "words",
-    dimensions: Annotated[int | None, option(min=1, help="Entities in the bag, for crx and ccx.")] = None,
+    dimensions: Annotated[
+        int | None, option(min=1, help="How many entities to average, for crx and ccx.")
+    ] = None,
     clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,

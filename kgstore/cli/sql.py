@@ -48,7 +48,7 @@ def sql(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """Run SQL on the store's views and macros, with kg_classify, kg_understand, kg_mentions and kg_relatedness."""
+    """Run SQL on the store, with functions such as kg_classify, kg_understand and kg_search."""
     from kgstore.api.sql import query_batches
 
     statements = _statements(query, file)

@@ -35,13 +35,17 @@ _BATCH = 20_000, 2_000_000  # terms and characters; the categories are prepared 
 Term = Annotated[str, typer.Argument(help="A term, a sense's key or an entity's key.", show_default=False)]
 RankOption = Annotated[
     Rank,
-    typer.Option(help="By typicality, by the reverse probability, by their smoothed product, or by NPMI."),
+    typer.Option(
+        help="typicality favours the usual, reverse the specific, basic both, and npmi strong association."
+    ),
 ]
 MethodOption = Annotated[
     CategorizeMethod,
     typer.Option(help="rocchio uses the vectors alone; combined adds the IsA network."),
 ]
-ModelOption = Annotated[VectorModel, typer.Option(help="Which vectors.")]
+ModelOption = Annotated[
+    VectorModel, typer.Option(help="The vectors: crx (Concept Raw Context) or ccx (Concept-Concept Context).")
+]
 
 
 @app.command()
@@ -58,7 +62,7 @@ def concepts(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """What a term is."""
+    """What a term is: fruit, for pear."""
     with kgstore.open(store) as kg:
         found = kg.concepts(terms, top, rank=rank, explain=evidence, infer=infer)
     inferred = any(concept.inferred for concept in found)
@@ -81,7 +85,7 @@ def instances(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """The typical instances of a concept."""
+    """Typical examples of a concept: pear, for fruit."""
     with kgstore.open(store) as kg:
         emit(kg.instances(concept, top, rank=rank), format, ["name", "score"])
 
@@ -95,7 +99,7 @@ def senses(term: Term, store: StoreOption = None, format: FormatOption = None) -
 
 @app.command()
 def isa(instance: Term, concept: Term, store: StoreOption = None, format: FormatOption = None) -> None:
-    """How far INSTANCE is a CONCEPT, from 0 to 1, and by which path."""
+    """Whether INSTANCE is a CONCEPT, as a score from 0 to 1 and a path."""
     with kgstore.open(store) as kg:
         emit([kg.isa(instance, concept)], format)
 
@@ -104,7 +108,7 @@ def isa(instance: Term, concept: Term, store: StoreOption = None, format: Format
 def ancestors(
     term: Term, top: TopOption = 50, store: StoreOption = None, format: FormatOption = None
 ) -> None:
-    """Everything above a term, at any distance."""
+    """Every concept above a term, at any distance."""
     with kgstore.open(store) as kg:
         emit(kg.ancestors(term, top), format, ["name", "score"])
 
@@ -131,7 +135,7 @@ def taxonomy(
 
 @app.command()
 def cycles(top: TopOption = 100, store: StoreOption = None, format: FormatOption = None) -> None:
-    """Rings of concepts that are each said to be the next."""
+    """Cycles in the IsA network, such as A is a B and B is an A."""
     with kgstore.open(store) as kg:
         emit(({"cycle": cycle} for cycle in kg.cycles(top)), format)
 
@@ -143,7 +147,7 @@ def doubts(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """Edges that rest on one statement and that the vectors contradict."""
+    """IsA edges that may be wrong: stated only once, and contradicted by the vectors."""
     with kgstore.open(store) as kg:
         emit(kg.doubts(term, top), format)
 

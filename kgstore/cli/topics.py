@@ -72,7 +72,8 @@ def topics(
     labels: LabelsOption = None,
     description_column: DescriptionOption = None,
     threshold: Annotated[
-        float | None, option(min=0, max=1, help="With labels: the least score that fits one. Default: 0.5.")
+        float | None,
+        option(min=0, max=1, help="With labels: the lowest score at which a text fits one. Default: 0.5."),
     ] = None,
     clean: CleanOption = True,
     store: StoreOption = None,

@@ -37,7 +37,9 @@ app = typer.Typer()
 
 MethodOption = Annotated[
     UnderstandMethod,
-    typer.Option(help="The default, one of the thesis's three models, or the most frequent sense."),
+    typer.Option(
+        help="combined is the default, and frequent ignores context. The rest are from Simoncic (2015)."
+    ),
 ]
 RankOption = Annotated[ContextRank, typer.Option("--by", "--rank", help="What to rank by.")]
 TextArgument = Annotated[str, typer.Argument(help="The text, or - for stdin.", show_default=False)]
@@ -135,17 +137,17 @@ def understand(
     top: Annotated[int, typer.Option("--top", "-n", min=1, help="How many readings of each text.")] = 1,
     method: MethodOption = "combined",
     mend: Annotated[
-        bool, typer.Option("--mend", help="Correct typos, and space words as the shop does.")
+        bool, typer.Option("--mend", help="Correct typos, and join or split words as the catalogue does.")
     ] = False,
     explain: ExplainOption = False,
-    html: Annotated[Path | None, typer.Option(help="Also write the typed segments as a page.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write the segments as an HTML page.")] = None,
     clean: CleanOption = True,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """Split short texts into typed segments, and find each one's head and catalogue categories.
+    """Split queries into segments, and say what each is. Also finds catalogue categories.
 
-    One typed text gives a row for each segment, and several give a row for each text.
+    A single TEXT gives a row for each segment. Several texts give a row each.
     """
     with open_batch(text, input, column, encoding) as batch, kgstore.open(store) as kg, ExitStack() as stack:
         read: Callable[..., list[Interpretation]]
@@ -179,12 +181,14 @@ def context(
         typer.Option(help="Noun phrases, the verbs that it is the subject or object of, or prepositions."),
     ] = "np",
     rank: RankOption = "probability",
-    inherit: Annotated[bool, typer.Option(help="Fill in from the concept where little was seen.")] = True,
+    inherit: Annotated[
+        bool, typer.Option(help="For a rare term, fill in the phrases of its concept.")
+    ] = True,
     top: TopOption = 10,
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """The phrases that go with a term, a sense or a concept."""
+    """The phrases that are seen with a term, a sense or a concept."""
     with kgstore.open(store) as kg:
         emit(
             kg.context(term, concept=concept, role=role, top=top, rank=rank, inherit=inherit),
@@ -255,7 +259,7 @@ def coref(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """What each pronoun and definite noun phrase refers back to."""
+    """Experimental. What each pronoun and definite noun phrase refers back to."""
     with kgstore.open(store) as kg:
         found = kg.coref(
             whole_argument(text), mention, candidates=candidate or (), spacy_model=spacy_model, clean=clean
@@ -281,7 +285,7 @@ def triples(
     store: StoreOption = None,
     format: FormatOption = None,
 ) -> None:
-    """The subject, verb and object of each clause, with their concepts."""
+    """Experimental. The subject, verb and object of each clause, with their concepts."""
     with kgstore.open(store) as kg:
         found = kg.triples(whole_argument(text), spacy_model=spacy_model, clean=clean)
     rows = (

@@ -22,7 +22,7 @@ from kgstore.store.database import Database
 
 NONE = "(none)"
 DIMENSIONS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
-CURVES = ("esa", "crx", "ccx", "best-match", "hungarian")  # the lines of the paper's figures 2 and 3
+CURVES = ("esa", "crx", "ccx", "best-match", "hungarian")  # as in figures 2 and 3 of Shalaby and Zadrozny
 Curves = dict[str, dict[int, float]]
 
 
@@ -132,7 +132,7 @@ def dimension_curves(
     *,
     bootstrap: bool = False,
 ) -> Curves:
-    """Micro-averaged F1 of each of the paper's methods against the number of entities in a bag."""
+    """Micro-averaged F1 of Shalaby and Zadrozny's methods against the number of entities in a bag."""
     tree = LabelTree(labels)
     bags = bags_of(db.part(Esa), texts, max(dimensions))
     paths = [*(tree.paths[leaf.name] for leaf in tree.leaves), ()]  # leaf -1 is no answer

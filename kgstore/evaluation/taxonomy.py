@@ -83,7 +83,7 @@ def categorization(
 
 
 def categorization_methods(db: Database, path: StrPath, model: VectorModel = "crx") -> list[Measure]:
-    """The default with and without WordNet's edges, then the paper's method if the store has the vectors."""
+    """The default with and without WordNet's edges, then Shalaby and Zadrozny's if the store has vectors."""
     found = [categorization(db, path, model=model, wordnet=wordnet) for wordnet in (True, False)]
     found.append(categorization(db, path, model=model, bootstrap=True))
     if len(space_of(db, model).entity_ids):

@@ -28,12 +28,16 @@ _THINGS = {
 
 @dataclass(frozen=True)
 class Change:
-    """`count` things of one kind changed in one way. `examples` are the weightiest of them."""
+    """One line of `Store.diff`: how many things of one kind were added, removed or changed."""
 
     kind: str
+    """`source`, `entity`, `term`, `alias`, `edge`, `sense`, `main sense` or `correction`."""
     change: Literal["added", "removed", "changed"]
+    """What happened to them."""
     count: int
+    """How many there are."""
     examples: tuple[str, ...]
+    """The most important few."""
 
 
 def _rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[Any]:

@@ -26,16 +26,24 @@ _CONTENTS = {
 
 @dataclass(frozen=True)
 class StoreInfo:
-    """`sources` and `stages` have a mapping per file read and per stage run."""
+    """What a store holds, and how it was built."""
 
     path: Path
+    """The store's file."""
     bytes: int
+    """The file's size."""
     format: str
+    """The store's format, such as `0001`."""
     built_at: str
+    """When it was built."""
     built_by: str
+    """The version of kgstore that built it."""
     counts: Mapping[str, int]
+    """How many entities, terms, edges, documents and so on it has."""
     sources: tuple[Mapping[str, Any], ...]
+    """For each file that was read: `name`, `format`, `records`, `skipped` and `licence`."""
     stages: tuple[Mapping[str, Any], ...]
+    """For each stage of the build: `name`, `seconds`, `cpu_seconds`, `counts` and `parameters`."""
 
 
 def _records(db: Database, table: str, columns: tuple[str, ...], order: str) -> list[dict[str, Any]]:

@@ -15,15 +15,16 @@ from kgstore.query.texts import Texts, strings, text_key
 
 @dataclass(frozen=True)
 class Label:
-    """A label stands for its description, or for its name if it has none, and for its examples.
-
-    `parent` names a broader label, which need not be listed itself.
-    """
+    """A label for `classify` or `categorize`."""
 
     name: str
+    """What results call it. Without a description, texts are compared with the name."""
     description: str = ""
+    """Words that describe it. Texts are compared with these in place of the name."""
     examples: Sequence[str] = ()
+    """Texts that have this label, for the classifier to learn from."""
     parent: str | None = None
+    """The name of a broader label, which need not be listed itself."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -1,9 +1,12 @@
 """Writes docs/reference from the code: `make reference`."""
 
+import ast
 import dataclasses
 import enum
 import inspect
+import itertools
 import re
+import textwrap
 import typing
 from pathlib import Path
 
@@ -17,6 +20,11 @@ from kgstore.store.schema import metadata
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 SHARED = {typing.get_args(option)[1].help for option in (StoreOption, FormatOption)}
 NOTE = "<!-- Written by `make reference`. -->"
+TERMS = (
+    "`crx` (Concept Raw Context) and `ccx` (Concept-Concept Context) are two kinds of embedding, and `esa` is\n"
+    "Explicit Semantic Analysis. The [glossary](../start.md#glossary) explains these and the other terms, and\n"
+    "lists [the papers](../start.md#the-papers)."
+)
 
 
 def commands(group=None, prefix="kgstore"):
@@ -57,6 +65,7 @@ def _commands_page():
         "error, or 2 for wrong usage. Commands that read a store take `--store` (default: `KGSTORE_PATH`, else the\n"
         "starter store) and `--format table|tsv|csv|json|jsonl` (default: a table on a terminal, TSV in a pipe)."
     )
+    yield f"To choose one, see [which command do I want?](../start.md#which-command-do-i-want)\n{TERMS}"
     for name, command in commands():
         yield f"## `{name}`\n\n{inspect.cleandoc(command.help)}"
         rows = []
@@ -96,9 +105,41 @@ def _doc(thing):
     return (summary + arguments).strip()
 
 
+def _source(thing):
+    return ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
+
+
+def _type(annotation):
+    """As the source has it, since evaluating it would spell out every alias."""
+    quoted = isinstance(annotation, ast.Constant) and isinstance(annotation.value, str)
+    text = annotation.value if quoted else ast.unparse(annotation)
+    return re.sub(r"\b(Floats|Ints|Doubles)\b", "numpy.ndarray", text)
+
+
+def returns(function):
+    return _type(_source(getattr(function, "fget", function)).returns)
+
+
+def fields(cls):
+    """The name, type and description of each public field. A description is the string below the field."""
+    found = {}
+    for base in filter(dataclasses.is_dataclass, reversed(cls.__mro__)):
+        for line, below in itertools.pairwise([*_source(base).body, None]):
+            if isinstance(line, ast.AnnAssign):
+                meaning = below.value.value if isinstance(below, ast.Expr) else ""
+                found[line.target.id] = _type(line.annotation), meaning
+    return [(f.name, *found[f.name]) for f in dataclasses.fields(cls) if not f.name.startswith("_")]
+
+
+def _described(function):
+    result = returns(function)
+    return _doc(function) + ("" if result == "None" else f"\n\nReturns `{result}`.")
+
+
 def _python_page():
     yield "# Python API"
-    yield "Everything here is in `kgstore`. Results are frozen. See also [integrations](../integrations.md)."
+    yield "Everything here is in `kgstore`. Results are immutable. See also [integrations](../integrations.md)."
+    yield TERMS
     things = {name: getattr(kgstore, name) for name in kgstore.__all__}
     errors = {
         name: thing
@@ -107,18 +148,16 @@ def _python_page():
     }
     for name, thing in things.items():
         if inspect.isfunction(thing):
-            yield f"## `{name}{signature(thing)}`\n\n{_doc(thing)}"
+            yield f"## `{name}{signature(thing)}`\n\n{_described(thing)}"
     classes = [name for name, thing in things.items() if inspect.isclass(thing) and name not in errors]
     for name in sorted(classes, key=lambda name: (name != "Store", name)):
         yield f"## `{name}`\n\n{_doc(things[name])}"
         if dataclasses.is_dataclass(things[name]):
-            fields = [
-                field.name for field in dataclasses.fields(things[name]) if not field.name.startswith("_")
-            ]
-            yield f"Fields: {', '.join(f'`{field}`' for field in fields)}."
+            rows = [f"| `{f}` | `{_cell(kind)}` | {_cell(text)} |" for f, kind, text in fields(things[name])]
+            yield "\n".join(["| Field | Type | Meaning |", "|---|---|---|", *rows])
         for member_name, member in members(things[name]):
             call = "" if isinstance(member, property) else signature(member)
-            yield f"### `{name}.{member_name}{call}`\n\n{_doc(member)}".strip()
+            yield f"### `{name}.{member_name}{call}`\n\n{_described(member)}".strip()
     rows = [
         f"| `{name}` | `{error.__bases__[0].__name__}` | {_cell(error.__doc__)} |"
         for name, error in errors.items()
@@ -129,6 +168,7 @@ def _python_page():
 def _schema_page():
     yield "# Tables"
     yield "These may change through migrations. Programs should use the [views and macros](../sql.md), which do not."
+    yield f"A type that ends in `?` may be NULL.\n{TERMS}"
     for name, table in sorted(metadata.tables.items()):
         rows = [
             f"| `{c.name}` | {c.type}{'?' if c.nullable else ''} | {_cell(c.comment)} |"

@@ -15,7 +15,7 @@ from kgstore.query.understand.interpretation import Interpretation
 from kgstore.query.understand.methods import MODELS
 from kgstore.text.tokens import normalize
 
-# The twelve that the thesis names, and three more.
+# The twelve that Simoncic (2015) names, and three more.
 PATTERNS = (
     *("[song] lyrics", "[song] sheet", "[song] music video", "[movie] premiere", "[movie] soundtrack"),
     *("[watch brand] watch", "[food] recipe", "[fruit] vitamin", "[university] degree", "[furniture] design"),

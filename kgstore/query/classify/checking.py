@@ -31,15 +31,25 @@ _TOO_GOOD = 30  # rows without a single correction
 
 @dataclass(frozen=True)
 class Check:
-    """How a classifier does on checked rows. A row that it has learned is judged as if it had not."""
+    """A classifier's accuracy on rows that you have checked.
+
+    A row that the classifier has also learned is scored by cross-validation.
+    """
 
     rows: int
+    """The number of checked rows that were used."""
     accuracy: float
-    low: float  # of the accuracy's 95% interval
+    """The share of them that the classifier got right."""
+    low: float
+    """The lower end of the accuracy's 95% interval."""
     high: float
-    threshold: float | None = None  # the lowest that halves the share of wrong labels, or else comes closest
-    kept: float = 1.0  # the share of the rows that reach it
+    """The upper end of that interval."""
+    threshold: float | None = None
+    """The lowest threshold that halves the error rate, or else comes closest. None if none helps."""
+    kept: float = 1.0
+    """The share of the rows whose score reaches `threshold`."""
     kept_accuracy: float | None = None
+    """The accuracy on those rows."""
 
     def __str__(self) -> str:
         found = (

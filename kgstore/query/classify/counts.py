@@ -29,16 +29,24 @@ _KEY_CHARACTERS = 20_000  # a spreadsheet cuts a longer text short
 
 @dataclass(frozen=True)
 class Count:
-    """`label` is None for the texts that fit no label. A parent's count includes those of the labels under it."""
+    """How many texts have one label. A parent label's count includes the labels under it."""
 
-    group: str | None  # None for all texts together
+    group: str | None
+    """The value of `by` that it counts. None for all texts together."""
     label: str | None
+    """The label. None for the texts that fit no label."""
     count: int
+    """The estimated number of texts, corrected by the checked rows if there are any."""
     share: float
-    low: float | None  # the share's 95% interval; None if it is unchecked
+    """The same as a fraction of the group's texts."""
+    low: float | None
+    """The lower end of the share's 95% interval. None without checked rows."""
     high: float | None
-    predicted: int  # how many texts the classifier gave the label
-    basis: str  # "unchecked", or how many checked rows correct it
+    """The upper end of that interval."""
+    predicted: int
+    """How many texts the classifier gave the label, before any correction."""
+    basis: str
+    """`unchecked`, or the number of checked rows behind the estimate, such as `200 checked`."""
 
 
 class Counts(list[Count]):

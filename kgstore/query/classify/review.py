@@ -28,12 +28,20 @@ _FORMULA = ("=", "+", "-", "@")
 
 @dataclass(frozen=True)
 class ReviewRow:
-    row: int  # its place among the texts, from 1
+    """One row of a review, for a person to check."""
+
+    row: int
+    """Its position in the input, from 1."""
     text: str
-    label: str  # the classifier's answer, for a person to correct; several are separated by semicolons
+    """The text."""
+    label: str
+    """The classifier's answer, to be corrected. Semicolons separate several labels."""
     score: float
+    """The classifier's score for that answer."""
     next_best: str | None
-    sample: str  # "random" or "unsure". Only random rows may correct counts.
+    """The label with the next highest score."""
+    sample: str
+    """How it was chosen: `random` or `unsure`. Only random rows are used to correct counts."""
 
 
 _COLUMNS = [field.name for field in fields(ReviewRow)]

@@ -20,14 +20,20 @@ _SURE = 0.75  # a one-word link with a lower score may be part of a longer name 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """`entity` is a key. It is None for a name that the store lacks, and for a term that has no entity."""
+    """A name or term in a text, linked to the entity that it means."""
 
     text: str
+    """The words as they were written."""
     start: int
+    """The offset of its first character in the input."""
     end: int
+    """The offset just past its last character."""
     entity: str | None
+    """The entity's key. None for a name that the store lacks, and for a term that has no entity."""
     concept: str | None
-    score: float  # the probability that `entity` is right
+    """What it is here, such as `company`. None if the store does not say."""
+    score: float
+    """The probability that `entity` is right."""
 
 
 class Annotation(NamedTuple):

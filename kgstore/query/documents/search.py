@@ -31,13 +31,18 @@ class Mix(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A document that a search found. The score is below 1, plus 1 for each exact match that puts it first."""
+    """A document that a search found."""
 
-    id: str  # the user's own
+    id: str
+    """Your id for the document, as text."""
     title: str | None
+    """Its title, if it has one."""
     score: float
-    words: tuple[str, ...] = ()  # its words and phrases that matched, folded, the most telling first
-    snippet: str = ""  # the stretch of its text that has most of them
+    """Between 0 and 1, plus 1 for each exact match. It compares hits of the same query only."""
+    words: tuple[str, ...] = ()
+    """The document's words and phrases that matched, in lower case, the most important first."""
+    snippet: str = ""
+    """The 30 words of its text that hold the most matches."""
 
 
 def _candidates(index: Passages, scores: Floats, count: int) -> Ints:

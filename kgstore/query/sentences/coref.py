@@ -17,10 +17,12 @@ from kgstore.text.tokens import normalize
 
 @dataclass(frozen=True, slots=True)
 class Coreference:
-    """A pronoun or definite noun phrase, and the earlier phrase that it refers to."""
+    """Experimental. A pronoun or definite noun phrase, and the earlier phrase that it refers to."""
 
     mention: Segment
+    """The phrase that refers back, such as `it` or `the company`."""
     antecedent: Segment
+    """The phrase that it most likely refers to."""
     score: float
     """The antecedent's probability among the candidates."""
     alternatives: tuple[Scored, ...]

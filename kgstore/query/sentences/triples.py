@@ -12,7 +12,7 @@ from kgstore.syntax.parse import Parse
 
 @dataclass(frozen=True, slots=True)
 class Triple:
-    """Who does what to whom, in one clause."""
+    """Experimental. Who does what to whom, in one clause."""
 
     subject: Segment
     """The whole noun phrase, with the concept and entity of its head."""

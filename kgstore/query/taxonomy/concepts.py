@@ -22,10 +22,12 @@ from kgstore.store.database import Database
 
 @dataclass(frozen=True, slots=True)
 class Concept(Scored):
-    """A concept in a ranking. It is `inferred` if no source says so, and similar terms suggest it."""
+    """One concept of a term, with its score."""
 
     inferred: bool = False
-    evidence: tuple[Evidence, ...] = ()  # on request
+    """Whether it is a guess from similar terms, because no source states it."""
+    evidence: tuple[Evidence, ...] = ()
+    """With `explain`, what each source says for it."""
 
 
 class _Found(NamedTuple):

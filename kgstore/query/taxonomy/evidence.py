@@ -12,12 +12,16 @@ from kgstore.store.statements import ABOUT_AN_ENTITY
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """What one source says for an edge, by one pattern."""
+    """One source's support for an IsA edge."""
 
-    source: str  # text, wordnet, records, corrections, or an imported file's name
+    source: str
+    """`text`, `wordnet`, `records`, `corrections`, or the name of an imported file."""
     pattern: str
-    count: float  # as the source has it, before weighing
+    """How the edge was found, such as `definition` or `such as`."""
+    count: float
+    """The source's raw count, before weighting."""
     example: str | None
+    """A sentence or phrase that states the edge, if the store has one."""
 
 
 def evidence_for(db: Database, term: str, groups: Sequence[Sequence[int]]) -> list[tuple[Evidence, ...]]:

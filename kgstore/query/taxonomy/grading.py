@@ -21,13 +21,12 @@ _REMEMBERED = 4096
 
 @dataclass(frozen=True, slots=True)
 class IsA:
-    """A graded answer, from 0 to 1. It is true in an `if` from one half.
-
-    `path` runs from the instance to the concept. It is empty if there is none, and the score is then low.
-    """
+    """The answer of `Store.isa`. In an `if`, it is true when the score is 0.5 or more."""
 
     score: float
+    """From 0 to 1: how surely and how typically the instance belongs to the concept."""
     path: tuple[str, ...]
+    """The terms that lead from the instance to the concept. If it is empty, the score is low."""
 
     def __bool__(self) -> bool:
         return self.score >= 0.5

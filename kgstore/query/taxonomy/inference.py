@@ -21,12 +21,16 @@ _CANDIDATES = 4  # neighbours looked at for each one that has edges
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    """An edge that rests on one statement, and whose instance is unlike the concept's other instances."""
+    """An IsA edge that may be wrong: it was stated once, and its instance is unlike the concept's others."""
 
     instance: str
+    """The edge's narrower term."""
     concept: str
-    score: float  # how many standard deviations less like them it is than they are
-    similarity: float  # its cosine with their centre
+    """The edge's broader term."""
+    score: float
+    """How many standard deviations `similarity` is below that of the other instances."""
+    similarity: float
+    """The cosine of the instance's vector with the mean vector of the other instances."""
 
 
 def _neighbours(db: Database, vertex: Vertex) -> Iterator[tuple[float, Vertex]]:

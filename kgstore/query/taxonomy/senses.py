@@ -12,13 +12,18 @@ from kgstore.store.quoting import literal
 
 @dataclass(frozen=True, slots=True)
 class Sense:
-    """A term with one cluster of its concepts."""
+    """One meaning of a term, such as apple the fruit."""
 
-    key: str  # such as apple/fruit; any question about a term takes it too
-    concept: str  # the cluster's representative
-    members: tuple[str, ...]  # the cluster's concepts, the best fit first
+    key: str
+    """Its key, such as `apple/fruit`. Any method that takes a term takes this too."""
+    concept: str
+    """The concept that names it best."""
+    members: tuple[str, ...]
+    """All of its concepts, the best fit first."""
     prior: float
-    entity: str | None  # the key of its likeliest entity
+    """How likely the term is to have this meaning, when there is no context."""
+    entity: str | None
+    """The key of its likeliest entity, if it has one."""
 
 
 def senses(db: Database, text: str) -> list[Sense]:
