@@ -113,7 +113,7 @@ def _write_review(review: "Review", path: Path) -> None:
 
 
 class Watchers:
-    """Sees every answer once, in order. Only what is wished for costs anything."""
+    """Sees every answer once, in order. It does only the work that the flags ask for."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Before a command runs: no output of it may land on a file that it reads, on a store, or on another output."""
+"""Checks, before a command runs, that no output would overwrite an input, a store or another output."""
 
 import os
 import sys

@@ -33,7 +33,7 @@ _TYPICAL, _TYPICAL_LENGTH = 3, 200  # texts in the labels file, and characters o
 
 
 def _write_labels(path: Path, given: "Sequence[Label]", found: Sequence[dict[str, Any]]) -> None:
-    """The given labels and then the topics. No column of typical texts is named so as to be learned from."""
+    """The given labels and then the topics. The typical texts are not in `examples`, or they would be learned."""
     rows: list[dict[str, Any]] = [
         {"label": label.name, "description": label.description, "parent": label.parent}
         | {"examples": "\n".join(" ".join(text.split()) for text in label.examples)}

@@ -111,9 +111,10 @@ def _source(thing):
 
 def _type(annotation):
     """As the source has it, since evaluating it would spell out every alias."""
-    quoted = isinstance(annotation, ast.Constant) and isinstance(annotation.value, str)
-    text = annotation.value if quoted else ast.unparse(annotation)
-    return re.sub(r"\b(Floats|Ints|Doubles)\b", "numpy.ndarray", text)
+    text = re.sub(r"'([\w.\[\]]+)'", r"\1", ast.unparse(annotation))  # forward references
+    if "Literal" in text:
+        return ast.unparse(annotation)
+    return re.sub(r"\b(Floats|Ints|Doubles)\b", "numpy.ndarray", text).replace("nx.", "networkx.")
 
 
 def returns(function):

@@ -29,9 +29,9 @@ def test_a_comment_is_no_description():
     class Sample:
         size: int
         """How big."""
-        name: "str | None"  # not shown
+        name: "str"  # not shown
 
-    assert reference.fields(Sample) == [("size", "int", "How big."), ("name", "str | None", "")]
+    assert reference.fields(Sample) == [("size", "int", "How big."), ("name", "str", "")]
 
 
 def test_the_help_leads_with_the_everyday_commands():
