@@ -17,7 +17,6 @@ from collections import Counter
 from pathlib import Path
 
 import duckdb
-import gensim  # noqa: F401
 import openpyxl  # noqa: F401
 import spacy  # noqa: F401
 

@@ -13,7 +13,7 @@ from kgstore.sources import documents
 _BYTES_A_WORD = 7.0
 _COMPRESSION = 3.4
 _PROSE_SHARE = {"mediawiki": 0.35, "wordnet": 0.3, "knowledge": 0.15}  # the rest is markup
-_CPU_SECONDS_A_WORD = 97e-6
+_CPU_SECONDS_A_WORD = 58e-6
 _SMALL_CORPUS_WORDS = 1e6  # a small corpus gets more epochs and parses, as if it had up to this many more
 _CPU_SECONDS_AN_ISA_BYTE = 1.8e-6
 _WORK_BYTES_A_WORD = 55

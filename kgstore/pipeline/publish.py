@@ -48,7 +48,7 @@ def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: Buil
     ]
     _insert(sql, "kg_meta", {"key": "string", "value": "string"}, meta)
     versions = json.dumps(
-        {"kgstore": __version__} | {name: version(name) for name in ("duckdb", "gensim", "spacy")}
+        {"kgstore": __version__} | {name: version(name) for name in ("duckdb", "numba", "spacy")}
     )
     texts = dict.fromkeys(("name", "key", "parameters", "counts", "versions"), "string")
     _insert(

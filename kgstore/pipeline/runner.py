@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
+from threadpoolctl import threadpool_limits
 
 from kgstore.errors import BuildError, DamagedStoreError
 from kgstore.io.locks import relock
@@ -144,7 +145,14 @@ def _summary(record: StageRecord) -> str:
 
 def run_build(options: BuildOptions, *, force: bool) -> Outcome:
     progress = Progress(options.progress)
-    with _relocking(options), _explained(options), watching() as check_interrupt, _lazy_collection():
+    # The workers are the parallelism. One thread also keeps sums the same on any number of cores.
+    with (
+        threadpool_limits(1),
+        _relocking(options),
+        _explained(options),
+        watching() as check_interrupt,
+        _lazy_collection(),
+    ):
         options.store.parent.mkdir(parents=True, exist_ok=True)
         options.work_dir.mkdir(parents=True, exist_ok=True)
         with exclusive(options.store):

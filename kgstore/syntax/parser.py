@@ -46,6 +46,7 @@ def model_id(pipeline: Path) -> str:
 def _load(pipeline: Path) -> "Language":
     if getattr(_loaded, "path", None) != pipeline:
         import spacy
+        from thinc.api import Model, NumpyOps
 
         try:
             nlp = spacy.load(pipeline, exclude=["ner", "senter", "entity_ruler", "textcat"])
@@ -55,6 +56,12 @@ def _load(pipeline: Path) -> "Language":
             raise ResourceError(
                 f"The spaCy pipeline at {pipeline} has no parser. Use one like en_core_web_sm."
             )
+        # NumPy's matrix products are up to three times as fast as those of BLIS, which spaCy uses by default.
+        ops = NumpyOps(use_blis=False)
+        for _, component in nlp.pipeline:
+            model = getattr(component, "model", None)
+            for layer in model.walk() if isinstance(model, Model) else ():
+                layer.ops = ops
         _loaded.path, _loaded.nlp = pipeline, nlp
     loaded: Language = _loaded.nlp
     return loaded

@@ -21,7 +21,10 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and signa
 # Loads the libraries once, then forks a build for each stage and kills it at a random call within that stage.
 KILLER = """
 import os, random, signal, sys
-import gensim, kgstore, spacy
+import kgstore, spacy
+from kgstore.pipeline.embed.descent import compiled_descent
+
+compiled_descent(200, 6)
 from kgstore.pipeline import runner, work
 
 source, store, folder = sys.argv[1:4]

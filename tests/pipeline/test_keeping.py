@@ -10,7 +10,6 @@ import pytest
 
 import kgstore
 from kgstore.pipeline import publish, read
-from kgstore.pipeline.embed import training
 from kgstore.store import migrate
 
 
@@ -114,20 +113,3 @@ def test_files_that_are_cut_short_in_the_work_folder(build, store):
         os.truncate(file, file.stat().st_size // 2)
     with kgstore.open(build(store).store) as kg:
         assert kg.concepts("pear")[0].name == "fruit"
-
-
-@pytest.mark.parametrize(("size", "threads"), [(1_000_000, 8), (150_000, 1)])
-def test_the_learning_rate_reaches_its_end_with_any_number_of_workers(write, tmp_path, size, threads):
-    """gensim gives each thread its share of the words, and takes its progress to be that share of the whole."""
-
-    class Model:
-        workers = 8
-
-        def train(self, start_alpha, end_alpha, **_):
-            self.last = start_alpha - (start_alpha - end_alpha) / self.workers
-
-    shard, model = write("shard.txt", "a b"), Model()
-    training._run(
-        model, [[shard]], training.Corpus({shard: size}, {}), size, tmp_path / "round", lambda _: None
-    )
-    assert (model.workers, model.last) == (threads, pytest.approx(0.0005))

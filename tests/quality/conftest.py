@@ -17,7 +17,7 @@ KEPT = cache_dir() / "tests"
 @pytest.fixture(scope="session")
 def starter(private_folders):
     """The real starter store. It takes minutes, so it is kept until something that it depends on changes."""
-    inputs = [code_digest("kgstore.api.starter"), *map(version, ("duckdb", "gensim", "spacy"))]
+    inputs = [code_digest("kgstore.api.starter"), *map(version, ("duckdb", "numba", "spacy"))]
     inputs += [os.environ["KGSTORE_WORDNET"], os.environ["KGSTORE_SPACY_MODEL"]]
     folder = KEPT / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     # One worker trains the same vectors every time. Stages that have not changed are reused from the cache.

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from kgstore.pipeline.embed.settings import EmbedSettings
@@ -15,8 +16,8 @@ from kgstore.text.tokens import words
 
 ENTITY = "#"  # no word starts with it
 JOINER = "_"  # no word holds it
-_LINE = 120  # tokens after which a line ends with its sentence; gensim reads no more than 10,000 of one
-_LONGEST_LINE = 5_000
+_LINE = 120  # tokens after which a line ends with its sentence
+END_OF_LINE = -1
 _COUNTS = pa.schema([("token", "string"), ("count", "int32")])
 # Per entity: whether it goes into its own text, and whether a found mention of it is worth a CCX token.
 HAS_TEXT, IS_TOPIC = 1, 2
@@ -93,16 +94,17 @@ def _ccx_line(sentences: Sequence[Any], own: str | None, flags: Any, settings: E
 
 
 def write_lines(lines: Sequence[list[str]], out: Path, name: str) -> None:
-    with (out / f"{name}.txt").open("w", encoding="utf-8") as file:
-        for line in lines:
-            for start in range(0, len(line), _LONGEST_LINE):
-                file.write(" ".join(line[start : start + _LONGEST_LINE]) + "\n")
-    counts = Counter(token for line in lines for token in line)
+    """Writes the tokens with their counts, and an array of the text in which each token is its row there."""
+    counts = Counter(chain.from_iterable(lines))
     write_rows(out / f"{name}.parquet", _COUNTS, list(counts.items()))
+    rows = {token: row for row, token in enumerate(counts)}
+    text = np.fromiter(map(rows.__getitem__, chain.from_iterable(lines)), np.int32)
+    ends = np.cumsum([len(line) for line in lines], dtype=np.int64)
+    Folder(out).save_array(name, np.insert(text, ends, END_OF_LINE))
 
 
 def write_contexts(shard: Path, out: Path, settings: EmbedSettings) -> None:
-    """Writes `words-N`, `linked-N` and `ccx-N`, each as text and as token counts."""
+    """Writes `words-N`, `linked-N` and `ccx-N`, as `write_lines` does."""
     flags, names = Folder(out).array("flags").data, Folder(out).strings("names")
     plain, linked, ccx = [], [], []
     for entity, group in groupby(

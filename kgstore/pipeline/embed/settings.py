@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class EmbedSettings:
     dimensions: int = 200
     window: int = 9
-    negative: int = 3  # at a fixed cost, another epoch does more than more negatives
+    negative: int = 5
     sample: float = 3e-5  # thins frequent words, which buys more per minute than another epoch would
     # The CRX corpus has each paragraph twice, as words and with entities, so an epoch is two readings.
     crx_epochs: int = 2
@@ -31,7 +31,7 @@ class EmbedSettings:
 
 PRESETS = {
     "default": EmbedSettings(),
-    "paper": EmbedSettings(dimensions=500, negative=5, sample=1e-3, crx_epochs=10, ccx_epochs=10),
+    "paper": EmbedSettings(dimensions=500, sample=1e-3, crx_epochs=10, ccx_epochs=10),
     "starter": EmbedSettings(
         dimensions=100, crx_epochs=2, ccx_epochs=2, least_tokens=0, word_count=6, named_glosses=True
     ),

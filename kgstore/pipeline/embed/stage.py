@@ -55,7 +55,7 @@ def _write_corpora(job: Job, settings: EmbedSettings) -> None:
 
 
 def _train(job: Job, model: str, target: Path, settings: EmbedSettings) -> None:
-    from kgstore.pipeline.embed.training import Corpus, Vectors, train  # gensim takes a second to load
+    from kgstore.pipeline.embed.training import Corpus, Vectors, train  # numba takes a while to load
 
     names, epochs = (
         (("words", "linked"), settings.crx_epochs) if model == "crx" else (("ccx",), settings.ccx_epochs)
@@ -76,7 +76,7 @@ def _train(job: Job, model: str, target: Path, settings: EmbedSettings) -> None:
         )
         shards = sql.execute("SELECT filename, sum(count) FROM counted GROUP BY filename").fetchall()
         corpus = Corpus(
-            {Path(name).with_suffix(".txt"): size for name, size in shards},
+            {Path(name): size for name, size in shards},
             dict(sql.execute("FROM vocabulary ORDER BY count DESC, token").fetchall()),
         )
         known = Vectors(*read_vectors(sql, "FROM known SEMI JOIN vocabulary USING (token) ORDER BY token"))

@@ -1,19 +1,24 @@
-"""Skip-gram with negative sampling (equations 5 to 7), through gensim."""
+"""Skip-gram with negative sampling: equations 5 to 7 of Shalaby and Zadrozny (2018)."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from kgstore.linalg import Floats
+from kgstore.pipeline.embed.contexts import END_OF_LINE
+from kgstore.pipeline.embed.descent import compiled_descent
 from kgstore.pipeline.embed.settings import EmbedSettings
+from kgstore.pipeline.shards import read_rows
 from kgstore.pipeline.stage import Job
 
-_FIRST_RATE, _LAST_RATE = 0.05, 0.0005  # twice gensim's start, since there are few epochs to learn in
-_WORDS_A_THREAD = 100_000
+_FIRST_RATE, _LAST_RATE = 0.05, 0.0005  # twice word2vec's start, since there are few epochs to learn in
+_NOISE_POWER = 0.75  # of a token's count, which gives its chance to be a negative sample
+_DRAWS_A_TOKEN = 16  # the size of the table that those are drawn from
 
 
 @dataclass
@@ -25,33 +30,62 @@ class Vectors:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Shards of text, each with its number of tokens, and the vocabulary to train."""
+    """The token counts of each shard, with its number of tokens; and the vocabulary to train."""
 
     shards: Mapping[Path, int]
     counts: Mapping[str, int]
 
 
-def _joined(shards: list[Path], target: Path) -> str:
-    with target.open("wb") as file:
-        for shard in shards:
-            file.write(shard.read_bytes())
-    return str(target)
+class _SkipGram:
+    def __init__(self, corpus: Corpus, dimensions: int, settings: EmbedSettings, seed: int) -> None:
+        self._settings, self._seed = settings, seed
+        self._descend = compiled_descent(dimensions, settings.negative + 1)
+        self.rows = {token: row for row, token in enumerate(corpus.counts)}
+        counts = np.array(list(corpus.counts.values()), np.float64)
+        self.inputs = np.random.default_rng(seed).random((len(counts), dimensions), np.float32)
+        self.inputs -= 0.5
+        self.inputs *= 2 / dimensions
+        self.outputs = np.zeros_like(self.inputs)
+        self.freedom = np.ones(len(counts), np.float32)  # how far each input vector follows its gradient
+        # In a small corpus every word passes for frequent, and the usual threshold would leave nothing.
+        frequent = counts.sum() * min(max(settings.sample, 100 / sum(corpus.shards.values())), 0.5)
+        self._chances = (np.sqrt(counts / frequent) + 1) * frequent / counts
+        noise = np.cumsum(counts**_NOISE_POWER)
+        draws = _DRAWS_A_TOKEN * len(counts)
+        self._noise = noise.searchsorted((np.arange(draws) + 0.5) * noise[-1] / draws).astype(np.int32)
+
+    def read(self, shard: Path, turn: int, first_rate: float, last_rate: float) -> None:
+        """Train on one shard. Threads may do so at once, and then race for the vectors, as in word2vec."""
+        random = np.random.default_rng([self._seed, turn])
+        rows = np.array([self.rows.get(token, -1) for (token,) in read_rows(shard, "token")], np.int32)
+        tokens = np.load(shard.with_suffix(".npy"))
+        lines, tokens = (
+            np.cumsum(tokens == END_OF_LINE)[tokens != END_OF_LINE],
+            rows[tokens[tokens != END_OF_LINE]],
+        )
+        is_kept = (tokens >= 0) & (random.random(len(tokens)) < self._chances[tokens])
+        lines, tokens = lines[is_kept], tokens[is_kept]
+        places, reach = np.arange(len(tokens)), random.integers(1, self._settings.window + 1, len(tokens))
+        starts = np.maximum(places - reach, lines.searchsorted(lines))
+        ends = np.minimum(places + reach + 1, lines.searchsorted(lines, "right"))
+        negatives = random.choice(self._noise, (len(tokens), self._settings.negative))
+        self._descend(
+            self.inputs,
+            self.outputs,
+            self.freedom,
+            np.column_stack([tokens, negatives]),
+            np.column_stack([starts, ends]).astype(np.int32),
+            np.linspace(first_rate, last_rate, len(tokens), dtype=np.float32),
+        )
 
 
-def _rounds(corpus: Corpus, epochs: int, seed: int, tokens_a_round: int = 4_000_000) -> list[list[Path]]:
-    """The shards of every epoch in a fresh order, so that no source is always read last, cut into rounds."""
-    random = np.random.default_rng(seed)
-    shards = sorted(corpus.shards)
-    rounds: list[list[Path]] = [[]]
-    size = 0
-    for _ in range(epochs):
-        for position in random.permutation(len(shards)):
-            if size >= tokens_a_round:
-                rounds.append([])
-                size = 0
-            rounds[-1].append(shards[position])
-            size += corpus.shards[shards[position]]
-    return rounds
+def schedule(shards: Mapping[Path, int], epochs: int, seed: int) -> list[tuple[Path, int, float, float]]:
+    """Each epoch's shards in a fresh order, so that no source is always read last, with a steadily falling rate."""
+    random, paths = np.random.default_rng(seed), sorted(shards)
+    order = [paths[place] for _ in range(epochs) for place in random.permutation(len(paths))]
+    done = np.cumsum([0, *(shards[path] for path in order)])
+    rates = np.interp(done, [0, done[-1]], [_FIRST_RATE, _LAST_RATE]).tolist()
+    return [(path, turn, rates[turn], rates[turn + 1]) for turn, path in enumerate(order)]
 
 
 def train(
@@ -62,62 +96,25 @@ def train(
     dimensions = known.matrix.shape[1] if known else settings.dimensions
     if len(corpus.counts) < 2:
         return Vectors([], np.empty((0, dimensions), np.float32), [])
-    model = Word2Vec(
-        vector_size=dimensions,
-        window=settings.window,
-        negative=settings.negative,
-        # In a small corpus every word passes for frequent, and the usual threshold would leave nothing.
-        sample=min(max(settings.sample, 100 / total), 0.5),
-        sg=1,
-        min_count=1,
-        seed=job.options.seed,
-        workers=job.options.workers,
-    )
-    model.build_vocab_from_freq(dict(corpus.counts))
-    tokens = list(model.wv.index_to_key)
-    counts = [corpus.counts[token] for token in tokens]
-    epochs = max(epochs, min(math.ceil(settings.least_tokens / total), settings.most_epochs))
-    rounds = _rounds(corpus, epochs, job.options.seed)
+    model, counts = _SkipGram(corpus, dimensions, settings, job.options.seed), list(corpus.counts.values())
     if known:
-        rows = [model.wv.key_to_index[token] for token in known.tokens]
-        model.wv.vectors[rows] = known.matrix
+        rows = [model.rows[token] for token in known.tokens]
+        model.inputs[rows] = known.matrix
         new = np.array(counts, np.float32)[rows]
-        model.wv.vectors_lockf = np.ones(len(tokens), np.float32)
-        model.wv.vectors_lockf[rows] = settings.most_drift * new / (new + np.array(known.counts, np.float32))
-    with job.progress.bar(f"{job.name}: {label}", total * epochs, "tokens") as advance:
-        _run(model, rounds, corpus, total * epochs, job.scratch / "round.txt", advance)
+        model.freedom[rows] = settings.most_drift * new / (new + np.array(known.counts, np.float32))
+    epochs = max(epochs, min(math.ceil(settings.least_tokens / total), settings.most_epochs))
+    turns = schedule(corpus.shards, epochs, job.options.seed)
+    with (
+        job.progress.bar(f"{job.name}: {label}", total * epochs, "tokens") as advance,
+        ThreadPoolExecutor(job.options.workers) as threads,
+        # An interrupt closes it, which cancels the shards that have not begun.
+        closing(threads.map(model.read, *zip(*turns, strict=True))) as finished,  # type: ignore[type-var]
+    ):
+        for (shard, *_), _ in zip(turns, finished, strict=True):
+            advance(corpus.shards[shard])
     if label == "ccx" and not known:
         # Input vectors are alike when two entities have the same neighbours, which again means the same
         # kind. With the output vectors added, they are also alike when the two are each other's neighbours
         # (Levy, Goldberg and Dagan 2015), which is what CCX is for.
-        model.wv.vectors += model.syn1neg
-    return Vectors(tokens, model.wv.vectors, counts)
-
-
-def _run(
-    model: Word2Vec,
-    rounds: list[list[Path]],
-    corpus: Corpus,
-    total: int,
-    file: Path,
-    advance: Callable[[float], None],
-) -> None:
-    done, workers = 0, model.workers
-    for shards in rounds:
-        size = sum(corpus.shards[shard] for shard in shards)
-        first, last = (
-            np.interp(position, [0, total], [_FIRST_RATE, _LAST_RATE]) for position in (done, done + size)
-        )
-        if size:
-            # A thread may overrun its share by a batch of 10,000 words, which a short round would train twice.
-            model.workers = max(1, min(workers, size // _WORDS_A_THREAD))
-            model.train(
-                corpus_file=_joined(shards, file),
-                total_words=size,
-                epochs=1,
-                start_alpha=first,
-                # Each thread reads its share of the words, but measures its progress against all of them.
-                end_alpha=first - (first - last) * model.workers,
-            )
-        done += size
-        advance(size)
+        model.inputs += model.outputs
+    return Vectors(list(corpus.counts), model.inputs, counts)
