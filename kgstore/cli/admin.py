@@ -58,7 +58,9 @@ def migrate(store: StoreOption = None) -> None:
     note(
         f"The store is up to date, at format {after}."
         if before == after
-        else f"Migrated from format {before} to {after}."
+        else f"Migrated from format {before} to {after}, with nothing lost. Building it again from its "
+        "sources would make it smaller still, and add what only a build can: "
+        "the encoder's word vectors, and your documents for search."
     )
 
 

@@ -25,7 +25,6 @@ class DistilSettings:
     words: int = 150_000  # the most frequent; the rest get the mean of their pieces
     words_a_task: int = 8_000
     sample: int = 20_000  # vectors that the whitening is estimated from
-    decimals: int = 3  # no answer depends on more, and the store then needs a third of the space
 
 
 SETTINGS = DistilSettings()
@@ -45,14 +44,12 @@ def _encoder(folder: Path) -> Encoder:
 
 
 def _encode_pieces(folder: Path, pieces: range, target: Path) -> None:
-    vectors = _encoder(folder).encode_pieces(pieces).round(SETTINGS.decimals)
+    vectors = _encoder(folder).encode_pieces(pieces)
     write_vectors(target, [([""] * len(pieces), pieces, vectors)])
 
 
 def _encode_words(folder: Path, words: list[str], target: Path) -> None:
-    write_vectors(
-        target, [(words, [0] * len(words), _encoder(folder).encode(words).round(SETTINGS.decimals))]
-    )
+    write_vectors(target, [(words, [0] * len(words), _encoder(folder).encode(words))])
 
 
 def _slices(count: int) -> list[slice]:
@@ -95,7 +92,9 @@ def keep_encoder(job: Job) -> Counts:
 def distil(job: Job) -> Counts:
     """The base's vectors stay unless the encoder is another, and new words get theirs."""
     is_new = (job.inputs["encoder"] / "sources.parquet").exists()
-    kept = f"SELECT model, word, vector FROM base.kg_word_vector WHERE model = 'encoder' AND NOT {is_new}"
+    kept = (
+        f"SELECT model, word, vector, scale FROM base.kg_word_vector WHERE model = 'encoder' AND NOT {is_new}"
+    )
     with job.sql() as sql:
         files = sql.execute(f"SELECT name, content FROM {job.table('encoder', 'kg_encoder_file')}").fetchall()
         rows = sql.execute(
@@ -110,7 +109,9 @@ def distil(job: Job) -> Counts:
     ]
     job.map("words", _encode_words, tasks)
     if tasks:
-        kept += f" UNION ALL SELECT 'encoder', token, vector FROM {job.table(job.name, 'scratch/words-*')}"
+        kept += (
+            f" UNION ALL SELECT 'encoder', token, vector, scale FROM {job.table(job.name, 'scratch/words-*')}"
+        )
     with job.sql() as sql:
         return {"word vectors": job.write(sql, "kg_word_vector", kept, wide=True)}
 

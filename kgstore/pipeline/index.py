@@ -13,6 +13,7 @@ class IndexSettings:
     # articles. The pivot is the length of a typical article of a few paragraphs.
     pivot: float = 60.0
     slope: float = 0.5
+    decimals: int = 4  # of a weight, which then takes half the space
 
 
 SETTINGS = IndexSettings()
@@ -63,7 +64,9 @@ def run(job: Job) -> Counts:
                            weight * idf / idf_among((SELECT earlier FROM texts), old.documents)
                     FROM base.kg_posting JOIN base.kg_stem old ON old.id = stem_id JOIN stem USING (stem)
                 )
-                SELECT stem_id, entity_id, max(weight)::REAL AS weight FROM posting GROUP BY stem_id, entity_id
+                SELECT stem_id, entity_id,
+                       greatest(round(max(weight), {SETTINGS.decimals}), 1e-{SETTINGS.decimals})::REAL AS weight
+                FROM posting GROUP BY stem_id, entity_id
                 QUALIFY row_number() OVER (PARTITION BY stem_id ORDER BY max(posting.weight) DESC, entity_id)
                         <= {SETTINGS.postings}""",
         )

@@ -18,6 +18,7 @@ from kgstore.pipeline.stage import connect
 from kgstore.pipeline.work import Work
 from kgstore.store import views
 from kgstore.store.additions import carry_over
+from kgstore.store.contexts import CONTEXT_TABLES
 from kgstore.store.database import attach
 from kgstore.store.migrate import upgrade
 from kgstore.store.quoting import parquet
@@ -26,11 +27,13 @@ from kgstore.store.schema import metadata
 from kgstore.version import __version__
 
 
-def _load_table(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
-    """Append `kg_x.parquet` to the table `kg_x` of the current database, in the table's look-up order."""
-    table = metadata.tables[file.stem]
-    source = parquet(file.parent, file.name)
-    connection.execute(f"INSERT INTO {table.name} BY NAME FROM {source} ORDER BY {table.info['order']}")
+def load_table(connection: duckdb.DuckDBPyConnection, name: str, source: str, scratch: Path) -> None:
+    """Append rows to a table of the current database, in the table's look-up order."""
+    if contexts := CONTEXT_TABLES.get(name):
+        contexts.pack(connection, f"FROM {source} ORDER BY {contexts.order}", scratch)
+    else:
+        order = metadata.tables[name].info["order"]
+        connection.execute(f"INSERT INTO {name} BY NAME FROM {source} ORDER BY {order}")
 
 
 def _insert(
@@ -90,7 +93,7 @@ def publish(
             with progress.bar("publish", sum(file.stat().st_size for file in files), "B") as advance:
                 for file in files:
                     check_interrupt()
-                    _load_table(sql, file)
+                    load_table(sql, file.stem, parquet(file.parent, file.name), scratch)
                     advance(file.stat().st_size)
             _record_provenance(sql, work, options)
             views.install(sql)

@@ -10,11 +10,16 @@ from kgstore.io.notes import warn
 from kgstore.store import views
 from kgstore.store.cache import log_of
 from kgstore.store.catalog import CatalogEntry, entries
+from kgstore.store.contexts import CONTEXT_TABLES
 from kgstore.store.database import attach, private_connection, seal
 from kgstore.store.quoting import identifier
 from kgstore.store.schema import metadata
 
 _CORRECTION = "kg_correction"
+# Our tables and their columns, in any format.
+_TABLES = {name: tuple(table.columns.keys()) for name, table in metadata.tables.items()} | {
+    name: table.columns for name, table in CONTEXT_TABLES.items()
+}
 
 
 def _added_columns(connection: duckdb.DuckDBPyConnection, database: str) -> list[tuple[str, str, str]]:
@@ -24,7 +29,7 @@ def _added_columns(connection: duckdb.DuckDBPyConnection, database: str) -> list
            WHERE database_name = ? AND schema_name = 'main' ORDER BY table_name, column_index""",
         [database],
     ).fetchall()
-    return [row for row in columns if row[0] in metadata.tables and row[1] not in metadata.tables[row[0]].c]
+    return [row for row in columns if row[0] in _TABLES and row[1] not in _TABLES[row[0]]]
 
 
 def check_keepable(store: Path) -> None:
@@ -64,7 +69,7 @@ def _drop(connection: duckdb.DuckDBPyConnection, database: str, doomed: list[Cat
         )
 
 
-def _copied(connection: duckdb.DuckDBPyConnection, source: str, target: str) -> duckdb.Error | None:
+def copy_database(connection: duckdb.DuckDBPyConnection, source: str, target: str) -> duckdb.Error | None:
     """DuckDB's own copy keeps constraints, defaults and comments, but cannot order all that depends on another."""
     try:
         connection.execute(f"BEGIN; COPY FROM DATABASE {source} TO {target}; COMMIT")
@@ -76,7 +81,7 @@ def _copied(connection: duckdb.DuckDBPyConnection, source: str, target: str) -> 
 
 def _own(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
     """What kgstore put there."""
-    tables = {*metadata.tables, "kg_version"}
+    tables = {*_TABLES, "kg_version"}
     installed = views.installed(connection, database)
     return [
         entry
@@ -116,7 +121,7 @@ def carry_over(source: Path, draft: Path, scratch: Path) -> Path:
             warn(f"Your own {entry.name} is kept, so kgstore's of that name is left out.")
         _drop(connection, "store", displaced)
         _drop(connection, "earlier", spare)
-        if not _copied(connection, "earlier", "store"):
+        if not copy_database(connection, "earlier", "store"):
             connection.execute("DETACH earlier; CHECKPOINT store")
             copy.unlink()
             return draft
@@ -124,7 +129,7 @@ def carry_over(source: Path, draft: Path, scratch: Path) -> Path:
             connection, "store", [entry for entry in ours if entry not in displaced and entry.kind != "TABLE"]
         )
         connection.execute("CHECKPOINT earlier")  # frees the old tables' space for the new
-        if error := _copied(connection, "store", "earlier"):
+        if error := copy_database(connection, "store", "earlier"):
             raise BuildError(
                 f"What was added to {source} cannot be carried over. DuckDB says: {error}"
             ) from error

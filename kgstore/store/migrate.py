@@ -13,11 +13,12 @@ from alembic.config import Config
 from kgstore.errors import StoreError
 from kgstore.io.locks import relock
 from kgstore.paths import packaged
+from kgstore.store.additions import copy_database
 from kgstore.store.cache import log_of
 from kgstore.store.database import attach, private_connection, revision_of, seal
 from kgstore.store.format import REVISIONS, STORAGE_VERSION, VERSION_TABLE
 from kgstore.store.quoting import literal
-from kgstore.store.replace import draft_of, exclusive, replace_store
+from kgstore.store.replace import draft_of, exclusive, replace_store, scratch_for_duckdb
 from kgstore.store.schema import metadata
 
 
@@ -78,14 +79,26 @@ def upgraded_copy(path: Path, copy: Path) -> None:
         connection.execute("CHECKPOINT")
 
 
+def _compacted(path: Path, copy: Path) -> Path:
+    """DuckDB keeps the space that a migration frees, and a copy does not. Some additions cannot be copied."""
+    with private_connection() as connection:
+        attach(connection, path, "store")
+        connection.execute(f"ATTACH {literal(copy)} AS compact (STORAGE_VERSION '{STORAGE_VERSION}')")
+        seal(connection)
+        if copy_database(connection, "store", "compact"):
+            return path
+        connection.execute("CHECKPOINT compact")
+    return copy
+
+
 def migrate(path: Path) -> tuple[str, str]:
     """Bring a store up to date, on a copy that replaces it only when whole. Gives the old and new version."""
     before = revision(path)
     if before != REVISIONS[-1]:
         try:
-            with exclusive(path), draft_of(path) as draft:
+            with exclusive(path), draft_of(path) as draft, scratch_for_duckdb(path.parent) as scratch:
                 upgraded_copy(path, draft)
-                replace_store(draft, path)
+                replace_store(_compacted(draft, scratch / "compact"), path)
         except (OSError, duckdb.Error, sqlalchemy.exc.DBAPIError) as error:
             cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise StoreError(f"Cannot migrate {path}: {cause}. The store is unchanged.") from error

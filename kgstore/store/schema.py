@@ -233,6 +233,9 @@ table(
 
 # The ESA index and the embeddings.
 
+_VECTOR = "The vector over its scale. A build writes whole numbers, which take little space."
+_SCALE = "What the vector is to be multiplied by. NULL is 1."
+
 table(
     "kg_stem",
     "The vocabulary of the ESA index.",
@@ -254,7 +257,8 @@ table(
     "Embeddings of words.",
     column("model", String, "crx, or encoder for vectors distilled from a sentence encoder."),
     column("word", String, "The folded word."),
-    column("vector", ARRAY(REAL), "The vector, not normalised."),
+    column("vector", ARRAY(REAL), _VECTOR),
+    optional("scale", REAL, _SCALE),
     order="model, word",
 )
 table(
@@ -268,7 +272,7 @@ table(
     "kg_piece_vector",
     "Embeddings of the pieces of words, for words that the store lacks.",
     column("id", Integer, "The tokenizer's number for the piece."),
-    column("vector", ARRAY(REAL), "The encoder's vector for it alone."),
+    column("vector", ARRAY(REAL), "The direction of the encoder's vector for it alone."),
     order="id",
 )
 table(
@@ -277,7 +281,8 @@ table(
     column("model", String, "crx (in one space with the words) or ccx (from entity contexts alone)."),
     column("entity_id", Integer, "The entity."),
     column("count", Integer, "The occurrences that it was trained on."),
-    column("vector", ARRAY(REAL), "The vector, not normalised."),
+    column("vector", ARRAY(REAL), _VECTOR),
+    optional("scale", REAL, _SCALE),
     order="model, entity_id",
 )
 
@@ -355,6 +360,29 @@ table(
 _ROLE = "np (in one sentence), subject or object (of a verb phrase), or pp (object of a preposition)."
 _PHRASE = "The noun phrase (a term), verb phrase or preposition."
 _REFERENT = "The key of the sense's entity, so that all its names share one context; else the sense's key."
+_TOGETHER = "For each phrase, how often they were seen together."
+
+
+def contexts(name: str, comment: str, owner: Column[Any], counts: str) -> Table:
+    return table(
+        f"{name}_packed",
+        f"{comment} The view {name} unpacks it.",
+        owner,
+        column("role", String, _ROLE),
+        column(
+            "phrases",
+            String,
+            "The noun phrases (terms), verb phrases or prepositions, one a line, the likeliest first.",
+        ),
+        column("counts", ARRAY(Integer), counts),
+        optional(
+            "probabilities",
+            ARRAY(REAL),
+            "P(phrase | owner, role) of each. NULL where they are the counts over their sum.",
+        ),
+        order=f"{owner.name}, role",
+    )
+
 
 table(
     "kg_context_phrase",
@@ -364,35 +392,23 @@ table(
     column("count", BigInteger, "Its co-occurrences with any term."),
     order="role, phrase",
 )
-table(
+contexts(
     "kg_term_context",
     "Plain co-occurrence (TC): the contexts of a term, whatever it means.",
     column("term", String, "The normalised term."),
-    column("role", String, _ROLE),
-    column("phrase", String, _PHRASE),
-    column("count", Integer, "How often they were seen together."),
-    column("probability", REAL, "P(phrase | term, role). Sums to one for a term and role."),
-    order="term, role, count DESC, phrase",
+    _TOGETHER,
 )
-table(
+contexts(
     "kg_instance_context",
     "Instance representations (IR): the contexts of one sense.",
     column("referent", String, _REFERENT),
-    column("role", String, _ROLE),
-    column("phrase", String, _PHRASE),
-    column("count", Integer, "How often they were seen together."),
-    column("probability", REAL, "P(phrase | sense, role). Sums to one for a referent and role."),
-    order="referent, role, count DESC, phrase",
+    _TOGETHER,
 )
-table(
+contexts(
     "kg_concept_context",
     "Concept representations (CR): the contexts of a concept's instances, weighted by typicality.",
     column("concept", String, "The normalised concept."),
-    column("role", String, _ROLE),
-    column("phrase", String, _PHRASE),
-    column("instances", Integer, "Its instances seen with the phrase. Its own name counts for up to three."),
-    column("probability", REAL, "P(phrase | concept, role). Sums to one for a concept and role."),
-    order="concept, role, probability DESC, phrase",
+    "For each phrase, the instances seen with it. The concept's own name counts for up to three.",
 )
 table(
     "kg_verb_concept",

@@ -16,7 +16,7 @@ def contents():
             return {
                 name: connection.execute(f"SELECT {columns} FROM {name} ORDER BY ALL").fetchall()
                 for name in metadata.tables.keys() - _OF_THE_RUN
-                for columns in ["* EXCLUDE (vector)" if name in _VECTORS and not vectors else "*"]
+                for columns in ["* EXCLUDE (vector, scale)" if name in _VECTORS and not vectors else "*"]
             }
 
     return read

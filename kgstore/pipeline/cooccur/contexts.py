@@ -7,6 +7,7 @@ from kgstore.pipeline.cooccur.settings import SETTINGS
 from kgstore.pipeline.knowledge import known
 from kgstore.pipeline.roles import OWN_ENTITY
 from kgstore.pipeline.stage import Counts, Job
+from kgstore.store.contexts import CONTEXT_TABLES
 
 
 def _earlier(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
@@ -30,14 +31,16 @@ def _earlier(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             WHERE count > 0 AND term IN (SELECT term FROM {job.table("terms", "kg_term")})""",
     }
     for (table, owner), query in told.items():
+        stored = CONTEXT_TABLES[table]
+        base = stored.unpacked(f"base.{stored.packed}")
         sql.execute(
             f"""CREATE TABLE told_{table} AS FROM ({query}) t({owner}, role, phrase, count);
                 CREATE VIEW earlier_{table} AS
                 SELECT *, (count / sum(count) OVER (PARTITION BY {owner}, role))::REAL AS probability FROM (
                     SELECT {owner}, role, phrase, sum(count)::INTEGER AS count
-                    FROM (FROM told_{table} UNION ALL BY NAME FROM base.{table} SEMI JOIN told_{table} USING ({owner}))
+                    FROM (FROM told_{table} UNION ALL BY NAME FROM {base} SEMI JOIN told_{table} USING ({owner}))
                     GROUP BY ALL)
-                UNION ALL BY NAME FROM base.{table} ANTI JOIN told_{table} USING ({owner})"""
+                UNION ALL BY NAME FROM {base} ANTI JOIN told_{table} USING ({owner})"""
         )
 
 

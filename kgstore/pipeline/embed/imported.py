@@ -40,6 +40,6 @@ def import_vectors(job: Job, path: Path, target: Path) -> None:
         job.write(
             sql,
             str(target.relative_to(job.out).with_suffix("")),
-            """SELECT kept.token, (100 + 1e8 // (position + 10))::INT AS count, vector
+            """SELECT kept.token, (100 + 1e8 // (position + 10))::INT AS count, vector, scale
                FROM imported JOIN kept ON position = imported.count""",
         )

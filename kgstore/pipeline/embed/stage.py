@@ -18,9 +18,9 @@ from kgstore.store.quoting import parquet
 
 # The base store's vectors, named as the training corpus names them.
 _KNOWN = f"""
-    SELECT model, replace(word, ' ', '{JOINER}') AS token, 2 * coalesce(count, 10) AS count, vector
+    SELECT model, replace(word, ' ', '{JOINER}') AS token, 2 * coalesce(count, 10) AS count, vector, scale
     FROM base.kg_word_vector LEFT JOIN base.kg_word USING (word)
-    UNION ALL SELECT model, '{ENTITY}' || entity_id, count, vector FROM base.kg_entity_vector
+    UNION ALL SELECT model, '{ENTITY}' || entity_id, count, vector, scale FROM base.kg_entity_vector
 """
 
 
@@ -101,13 +101,13 @@ def _write_tables(job: Job) -> Counts:
                 CREATE TABLE old_count AS SELECT model, token, count FROM known;
                 CREATE TABLE renewed AS SELECT model, token FROM trained;
                 CREATE VIEW vector AS
-                SELECT model, token, trained.count + coalesce(old_count.count, 0) AS count, vector
+                SELECT model, token, trained.count + coalesce(old_count.count, 0) AS count, vector, scale
                 FROM trained LEFT JOIN old_count USING (model, token)
                 UNION ALL FROM known ANTI JOIN renewed USING (model, token)"""
         )
-        words = f"""SELECT model, replace(token, '{JOINER}', ' ') AS word, vector FROM vector
+        words = f"""SELECT model, replace(token, '{JOINER}', ' ') AS word, vector, scale FROM vector
                     WHERE NOT starts_with(token, '{ENTITY}')"""
-        entities = f"""SELECT model, token[2:]::INT AS entity_id, count, vector FROM vector
+        entities = f"""SELECT model, token[2:]::INT AS entity_id, count, vector, scale FROM vector
                        WHERE starts_with(token, '{ENTITY}')"""
         return {
             "word vectors": job.write(sql, "kg_word_vector", words, wide=True),

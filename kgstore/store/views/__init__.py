@@ -16,6 +16,7 @@ from kgstore.linalg import Floats, common_direction, matrix_of, unit
 from kgstore.paths import word_list
 from kgstore.store import constants
 from kgstore.store.catalog import CatalogEntry, entries
+from kgstore.store.contexts import CONTEXT_TABLES
 from kgstore.store.quoting import identifier, literal
 from kgstore.text.tokens import FUNCTION_WORDS
 
@@ -88,6 +89,7 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
     templates.globals.update(
         table=_table,
         constants=constants,
+        contexts=CONTEXT_TABLES,
         build_id=literal(build[0]) if build else "NULL",
         singular_words=_list(singulars),
         plural_words=_list(plurals),

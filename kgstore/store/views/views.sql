@@ -91,6 +91,16 @@ FROM kg_sense_concept c JOIN kg_sense s ON s.id = c.sense_id;
 
 {% set role = "np (in one sentence), subject or object (of a verb phrase), or pp (after a preposition)." %}
 {% set phrase = "The noun phrase, verb phrase or preposition, normalised." %}
+{% for stored in contexts.values() %}
+-- The rows of {{ stored.packed }}, one for each phrase.
+CREATE OR REPLACE VIEW {{ stored.name }} AS SELECT
+    {{ stored.owner }},  -- As in {{ stored.packed }}.
+    role,  -- {{ role }}
+    phrase,  -- {{ phrase }}
+    {{ stored.counted }},  -- The phrase's entry in counts.
+    probability  -- P(phrase | {{ stored.owner }}, role).
+FROM {{ stored.unpacked(stored.packed) }};
+{% endfor %}
 -- The phrases seen with each term, whatever it meant there.
 CREATE OR REPLACE VIEW term_contexts AS SELECT
     term,  -- The normalised term.
@@ -102,16 +112,17 @@ FROM kg_term_context;
 
 -- The phrases seen with each sense, under any name of its entities.
 CREATE OR REPLACE VIEW sense_contexts AS SELECT
-    s.key AS sense,  -- The sense's key.
-    s.term,  -- The sense's term.
+    c.key AS sense,  -- The sense's key.
+    c.term,  -- The sense's term.
     c.role,  -- {{ role }}
     c.phrase,  -- {{ phrase }}
     sum(c.count)::BIGINT AS count,  -- How often they were seen together.
-    sum(c.count) / sum(sum(c.count)) OVER (PARTITION BY s.key, s.term, c.role) AS probability  -- P(phrase | sense, role).
-FROM kg_sense s
-LEFT JOIN kg_sense_entity se ON se.sense_id = s.id LEFT JOIN kg_entity e ON e.id = se.entity_id
-JOIN kg_instance_context c ON c.referent = coalesce(e.key, s.key)
-GROUP BY s.key, s.term, c.role, c.phrase;
+    sum(c.count) / sum(sum(c.count)) OVER (PARTITION BY c.key, c.term, c.role) AS probability  -- P(phrase | sense, role).
+FROM {{ contexts.kg_instance_context.unpacked("(
+    SELECT s.key, s.term, c.* FROM kg_sense s
+    LEFT JOIN kg_sense_entity se ON se.sense_id = s.id LEFT JOIN kg_entity e ON e.id = se.entity_id
+    JOIN kg_instance_context_packed c ON c.referent = coalesce(e.key, s.key))") }} c
+GROUP BY c.key, c.term, c.role, c.phrase;
 
 -- The phrases seen with each concept's instances, weighted by their typicality.
 CREATE OR REPLACE VIEW concept_contexts AS SELECT

@@ -26,17 +26,17 @@ kg_one_sense AS MATERIALIZED (
     WHERE q.sense IS NULL GROUP BY q.term
 ),
 kg_whole_term AS (SELECT q.term, o.kg_role FROM kg_subject q, kg_options o WHERE q.sense IS NULL AND q.wanted IS NULL),
-kg_own AS (
-    SELECT c.phrase, c.count FROM kg_whole_term q JOIN {{ table("kg_term_context") }} c
+kg_own_packed AS (
+    SELECT c.phrases, c.counts, c.probabilities FROM kg_whole_term q JOIN {{ table("kg_term_context_packed") }} c
         ON c.term = q.term AND c.role = q.kg_role
     UNION ALL
-    SELECT c.phrase, c.count FROM (SELECT r.referent, o.kg_role FROM kg_options o, (
+    SELECT c.phrases, c.counts, c.probabilities FROM (SELECT r.referent, o.kg_role FROM kg_options o, (
         SELECT coalesce(e.key, s.key) AS referent FROM kg_one_sense q JOIN {{ table("kg_sense") }} s ON s.id = q.id
         LEFT JOIN {{ table("kg_sense_entity") }} se ON se.sense_id = s.id
         LEFT JOIN {{ table("kg_entity") }} e ON e.id = se.entity_id
         UNION ALL
         SELECT e.key FROM kg_subject q JOIN {{ table("kg_entity") }} e ON e.id = q.entity) r) r
-    JOIN {{ table("kg_instance_context") }} c ON c.referent = r.referent AND c.role = r.kg_role
+    JOIN {{ table("kg_instance_context_packed") }} c ON c.referent = r.referent AND c.role = r.kg_role
 ),
 kg_heir AS (
     SELECT h.* FROM (
@@ -48,17 +48,21 @@ kg_heir AS (
         kg_options o
     WHERE o.kg_inherit QUALIFY row_number() OVER (ORDER BY h.id) <= 3
 ),
-kg_inherited AS (
+kg_inherited_packed AS (
     -- Each sense takes on the contexts of its concept, or of its nearest one that has any.
-    SELECT c.phrase, h.prior * c.probability AS weight FROM (SELECT h.*, o.kg_role FROM kg_options o, (
+    SELECT c.phrases, c.counts, c.probabilities, h.prior FROM (SELECT h.*, o.kg_role FROM kg_options o, (
         SELECT h.id, h.prior, c.concept,
                row_number() OVER (PARTITION BY h.id ORDER BY c.concept <> s.concept, c.weight DESC, c.concept) AS rank
         FROM kg_heir h JOIN {{ table("kg_sense") }} s ON s.id = h.id
         JOIN {{ table("kg_sense_concept") }} c ON c.sense_id = h.id
         UNION ALL
         SELECT -1, 1, q.wanted, 1 FROM kg_subject q WHERE q.is_concept) h) h
-    JOIN {{ table("kg_concept_context") }} c ON c.concept = h.concept AND c.role = h.kg_role
+    JOIN {{ table("kg_concept_context_packed") }} c ON c.concept = h.concept AND c.role = h.kg_role
     WHERE h.rank <= 5 QUALIFY h.rank = min(h.rank) OVER (PARTITION BY h.id)
+),
+kg_own AS (FROM {{ contexts.kg_term_context.unpacked("kg_own_packed") }}),
+kg_inherited AS (
+    SELECT c.phrase, c.prior * c.probability AS weight FROM {{ contexts.kg_concept_context.unpacked("kg_inherited_packed") }} c
 )
 SELECT if(o.kg_role = 'np', coalesce(t.display, g.phrase), g.phrase) AS name, g.score, g.phrase AS key FROM (
     SELECT w.phrase, sum(w.weight) / sum(sum(w.weight)) OVER () AS score FROM (
