@@ -19,11 +19,12 @@ from kgstore import Store
 _CLIENTS = 16
 _BLOCK = 1000  # requests; the two routes take turns, so that a busy spell slows both
 _SECONDS = 60  # for a block, at most
+_NEW, _REPEATED = "/understand, new queries", "/understand, repeated queries"
 _HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
 
-def _understand(query: str) -> bytes:
-    body = json.dumps({"text": query}).encode()
+def _understand(**fields: object) -> bytes:
+    body = json.dumps(fields).encode()
     head = "POST /understand HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
@@ -51,8 +52,12 @@ def _cpu(process: psutil.Process) -> float:
 
 
 def ratios(kg: Store, data: Path) -> Iterator[Figure]:
-    """Every query is different, and the server keeps no answers. A first pass brings the arrays into memory."""
-    requests = list(map(_understand, webis_queries(data)))
+    """Each query is timed when it is new, and again when the server has kept its reply.
+
+    A first pass brings the arrays into memory. It is in batches, whose replies are not kept.
+    """
+    queries = list(dict.fromkeys(webis_queries(data)))
+    requests = [_understand(text=query) for query in queries]
     command = [sys.executable, "-c", "from kgstore.cli.app import main; main()", "serve", "--port", "0"]
     cpu: dict[str, float] = defaultdict(float)
     wall: dict[str, float] = defaultdict(float)
@@ -63,10 +68,13 @@ def ratios(kg: Store, data: Path) -> Iterator[Figure]:
             port, process = int(ready.rpartition(":")[2]), psutil.Process(server.pid)
             if hasattr(process, "cpu_affinity"):
                 process.cpu_affinity(process.cpu_affinity()[:1])
-            errors = asyncio.run(_send(port, requests))
+            batches = [
+                _understand(texts=queries[start : start + 100]) for start in range(0, len(queries), 100)
+            ]
+            errors = asyncio.run(_send(port, batches))
             for start in range(0, len(requests), _BLOCK):
                 block = requests[start : start + _BLOCK]
-                for route, sent in (("/understand", block), ("/health", [_HEALTH] * len(block))):
+                for route, sent in ((_NEW, block), (_REPEATED, block), ("/health", [_HEALTH] * len(block))):
                     before, started = _cpu(process), time.perf_counter()
                     errors += asyncio.run(_send(port, sent))
                     wall[route] += time.perf_counter() - started
@@ -77,8 +85,9 @@ def ratios(kg: Store, data: Path) -> Iterator[Figure]:
     for route in cpu:
         yield Figure(name, route, "requests a second", len(requests) / wall[route])
         yield Figure(name, route, "server's CPU ms", cpu[route] / len(requests) * 1000)
-    yield Figure(name, "both", "share answered", 1 - errors / (3 * len(requests)), target=1)
-    yield Figure(name, "/health", "share of its rate", wall["/health"] / wall["/understand"], target=0.4)
     yield Figure(
-        name, "/health", "share of its rate, by CPU", cpu["/health"] / cpu["/understand"], target=0.4
+        name, "all routes", "share answered", 1 - errors / (3 * len(requests) + len(batches)), target=1
     )
+    for route in (_NEW, _REPEATED):
+        yield Figure(name, route, "share of /health's rate", wall["/health"] / wall[route], target=0.4)
+        yield Figure(name, route, "the same, by CPU time", cpu["/health"] / cpu[route], target=0.4)

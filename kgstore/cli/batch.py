@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgstore.cli.options import Format
-from kgstore.cli.output import emit, note
+from kgstore.cli.output import emit_bursts, note
 from kgstore.errors import UsageError
 from kgstore.io.files import same_file
 from kgstore.io.notes import listening
@@ -59,11 +59,21 @@ class TextInput:
         output: Path | None,
         format: Format | None,
         details: Sequence[str] = (),
+        *,
+        together: bool = False,
     ) -> None:
-        """Write every row with the columns `names` added. Only JSON on stdout shows the records' `details`."""
-        rows, ahead = tee(self.table.rows(keep_blank=True))
-        answers = answer(Item(row.joined(self.columns), row.where) for row in ahead)
-        answered = ((row, record) for row, records in zip(rows, answers, strict=True) for record in records)
+        """Write every row with the columns `names` added. Only JSON on stdout shows the records' `details`.
+
+        Piped lines are printed as they arrive, with a call of `answer` for each burst of them, unless they have
+        to be answered `together`.
+        """
+
+        def answered(burst: Iterator[Row]) -> Iterator[tuple[Row, Record]]:
+            rows, ahead = tee(burst)
+            answers = answer(Item(row.joined(self.columns), row.where) for row in ahead)
+            return ((row, record) for row, records in zip(rows, answers, strict=True) for record in records)
+
+        everything = self.table.rows(keep_blank=True)
         width = len(self.table.columns) - self.table.reached
         own = self.table.columns[:width]
         columns = [*own, *added_columns(own, names)]
@@ -72,7 +82,10 @@ class TextInput:
                 self._check_in_place(output)
             if format:
                 note("Warning: --output takes its format from the file's extension, so --format is not used.")
-            values = ([*row.values[:width], *(record[name] for name in names)] for row, record in answered)
+            values = (
+                [*row.values[:width], *(record[name] for name in names)]
+                for row, record in answered(everything)
+            )
             note(f"Wrote {output}: {write_table(output, columns, values, like=self.table):,} rows.")
             return
         shown = distinct(columns)
@@ -84,7 +97,8 @@ class TextInput:
             )
             return found if self.name in found else found | {self.name: row.joined(self.columns)}
 
-        emit(starmap(printed, answered), format, shown)
+        bursts = [everything] if together or self.table.bursts is None else self.table.bursts
+        emit_bursts((starmap(printed, answered(burst)) for burst in bursts), format, shown)
 
 
 @contextmanager

@@ -73,9 +73,13 @@ def _print_lines(lines: Iterable[str]) -> None:
     sys.stdout.writelines(line + "\n" for line in lines)
 
 
+def _chosen(format: Format | None) -> Format:
+    return format or (Format.table if sys.stdout.isatty() else Format.tsv)
+
+
 def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | None = None) -> None:
     """Print mappings or dataclasses as they come. `columns` picks what a table shows; JSON has everything."""
-    format = format or (Format.table if sys.stdout.isatty() else Format.tsv)
+    format = _chosen(format)
     stream: Iterator[Row] = map(json_ready, rows)
     if format == Format.json:
         return _print_json(stream)
@@ -96,6 +100,21 @@ def emit(rows: Iterable[Any], format: Format | None, columns: Sequence[str] | No
         csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
     else:
         _print_lines("\t".join(map(_one_line, line)) for line in lines)
+
+
+def emit_bursts(bursts: Iterable[Iterable[Any]], format: Format | None, columns: Sequence[str]) -> None:
+    """As `emit`, and each burst's rows have reached the reader before the next burst is waited for."""
+
+    def flushed() -> Iterator[Any]:
+        for rows in bursts:
+            yield from rows
+            sys.stdout.flush()
+
+    if _chosen(format) != Format.table:
+        return emit(flushed(), format, columns)
+    for rows in bursts:  # a table cannot be added to
+        emit(rows, format, columns)
+        sys.stdout.flush()
 
 
 def note(message: str) -> None:

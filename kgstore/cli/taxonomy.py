@@ -185,6 +185,6 @@ def categorize(
                 yield [{"label": found.label, "score": score, "scores": found.scores}]
 
     with open_batch(terms, input, column, encoding, "term") as batch, kgstore.open(store) as kg:
-        batch.annotate(answer, ["label", "score"], output, format, details=["scores"])
+        batch.annotate(answer, ["label", "score"], output, format, details=["scores"], together=bootstrap)
     if tally[False]:
         note(f"{tally[False]:,} of {tally.total():,} terms are unknown to the store, and have no label.")

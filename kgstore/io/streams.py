@@ -79,6 +79,29 @@ def decode(head: bytes) -> str:
     return head.decode(_detect(head), "replace")
 
 
+def _as_named(encoding: str) -> str:
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def encoding_of_start(block: bytes, named: str | None) -> str | None:
+    """The encoding of a stream that has been ASCII until this block. None if the block does not tell either."""
+    if named:
+        return _as_named(named)
+    if b"\0" in block:
+        return _detect(block)
+    if block.isascii():
+        return None
+    try:  # one line is too little for the detector, and other text is very seldom valid UTF-8
+        codecs.utf_8_decode(block, "strict", False)
+    except UnicodeDecodeError:
+        return _detect(block)
+    return "utf-8-sig"
+
+
+def is_packed(head: bytes) -> bool:
+    return bool(_MAGIC.match(head))
+
+
 def plain_name(path: Path) -> Path:
     """The file's name without the suffix of its compression."""
     return Path(path.stem if path.suffix.lower() in COMPRESSIONS else path.name)
@@ -145,7 +168,7 @@ class Source:
     def encoding(self) -> str:
         """The one that was named, else the one detected where the file first has more than ASCII."""
         if self.named_encoding:
-            return "utf-8-sig" if codecs.lookup(self.named_encoding).name == "utf-8" else self.named_encoding
+            return _as_named(self.named_encoding)
         with self.open() as stream:
             telling = next(
                 (block for block in iter(lambda: stream.read(_HEAD), b"") if not block.isascii()), b""

@@ -29,12 +29,13 @@ from kgstore.errors import (
 )
 from kgstore.io.tables.cells import json_ready
 from kgstore.server import schemas
-from kgstore.server.editions import Edition, Editions
+from kgstore.server.editions import Edition, Editions, Reply
 from kgstore.server.problems import Failure, problem_of, refuse
 from kgstore.server.questions import QUESTIONS, Question, method_of
 from kgstore.version import __version__
 
 _QUICK_CHARACTERS = 200
+_REPLIES_KEPT = 10_000  # a query's has about 2 kB
 _WARNINGS_SENT, _WARNING_CHARACTERS = 3, 300  # proxies refuse long headers
 _heard: ContextVar[list[str]] = ContextVar("heard")
 
@@ -94,27 +95,38 @@ def _answer(question: Question, edition: Edition, given: dict[str, Any]) -> Any:
     return list(map(each, batch))
 
 
-def _reply(question: Question, edition: Edition, given: dict[str, Any]) -> Response:
+def _reply(question: Question, edition: Edition, given: dict[str, Any]) -> Reply:
     heard: list[str] = []
     _heard.set(heard)
     body = to_json(_answer(question, edition, given), inf_nan_mode="null", fallback=json_ready)
     sent = [message[:_WARNING_CHARACTERS] for message in list(dict.fromkeys(heard))[:_WARNINGS_SENT]]
-    return Response(
-        body, headers={"KGStore-Warnings": json.dumps(sent)} if sent else None, media_type="application/json"
-    )
+    return Reply(body, {"KGStore-Warnings": json.dumps(sent)} if sent else None)
+
+
+def _quick_reply(question: Question, edition: Edition, given: dict[str, Any]) -> Reply:
+    """People search for the same things again and again, so the latest replies are kept."""
+    key, kept = (question.name, *given.items()), edition.replies
+    if key not in kept:
+        kept[key] = _reply(question, edition, given)
+        if len(kept) > _REPLIES_KEPT:
+            kept.popitem(last=False)
+    kept.move_to_end(key)
+    return kept[key]
 
 
 def _endpoint(question: Question, editions: Editions, batch_size: int) -> Callable[..., Awaitable[Response]]:
     async def endpoint(body: BaseModel) -> Response:
         given = {name: getattr(body, name) for name in body.model_fields_set}
         edition, text = editions.current, given.get("text")
-        if question.is_quick and text is not None and len(text) <= _QUICK_CHARACTERS:
-            return _reply(question, edition, given)
-        edition.users += 1
-        try:
-            return await run_in_threadpool(_reply, question, edition, given)
-        finally:
-            edition.users -= 1
+        if question.is_quick and text is not None and len(text) <= _QUICK_CHARACTERS and "texts" not in given:
+            reply = _quick_reply(question, edition, given)
+        else:
+            edition.users += 1
+            try:
+                reply = await run_in_threadpool(_reply, question, edition, given)
+            finally:
+                edition.users -= 1
+        return Response(reply.body, headers=reply.headers, media_type="application/json")
 
     endpoint.__annotations__["body"] = schemas.request_type(question, batch_size)
     return endpoint

@@ -4,9 +4,10 @@ import asyncio
 import logging
 import math
 import time
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from kgstore.api.store import Store
 from kgstore.api.warming import load_parts
@@ -21,12 +22,18 @@ _RETRY_SECONDS = 10
 _TRIAL = "A red apple from New York, for $5"
 
 
+class Reply(NamedTuple):
+    body: bytes
+    headers: Mapping[str, str] | None
+
+
 class Edition:
     """One state of the store's file and of the classifiers' files: open, warm, and seen to answer."""
 
     def __init__(self, path: Path, classifiers: Mapping[str, Path]) -> None:
         self.store = Store(Database(path))
         self.users = 0  # the requests that it is answering
+        self.replies: OrderedDict[object, Reply] = OrderedDict()  # by request, the latest last
         try:
             deque(load_parts(self.store.db), maxlen=0)
             self.classifiers = {name: self.store.load_classifier(file) for name, file in classifiers.items()}

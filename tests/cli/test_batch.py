@@ -1,10 +1,16 @@
 """Every command that answers many texts reads and writes them in the same way."""
 
 import csv
+import gzip
+import json
+import os
+import select
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from kgstore.cli import batch
+from kgstore.cli.app import main
 from kgstore.io.tables import read_lines
 
 COMMANDS = {
@@ -78,3 +84,50 @@ def test_a_row_is_written_before_the_next_is_answered(capsys):
 
     batch.TextInput(read_lines(["a", "bb"]), (0,), "text").annotate(answer, ["size"], None, "jsonl")
     assert printed_so_far == ["", '{"text": "a", "size": 1}\n']
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "mentions"])
+def test_a_piped_line_is_answered_before_the_next_is_written(command, store_path, monkeypatch):
+    (reads, asks), (hears, writes) = os.pipe(), os.pipe()
+    arguments = [command, "-", *COMMANDS.get(command, [()])[0], "-f", "jsonl", "--store", str(store_path)]
+    with (
+        os.fdopen(reads) as stdin,
+        os.fdopen(writes, "w") as stdout,
+        os.fdopen(hears, "rb", 0) as answers,
+        ThreadPoolExecutor() as pool,
+    ):
+        monkeypatch.setattr("sys.stdin", stdin)
+        monkeypatch.setattr("sys.stdout", stdout)
+        running = pool.submit(main, arguments)
+        with os.fdopen(asks, "wb", 0) as questions:
+            # Each write ends in the middle of the next line, once even in the middle of a letter.
+            for written, text in ((b"pear\ncaf\xc3", "pear"), (b"\xa9\r\n", "café"), (b"\n", "")):
+                questions.write(written)
+                assert select.select([answers], [], [], 60)[0]
+                assert next(iter(json.loads(answers.readline()).values())) == text
+        assert running.exception().code in (0, None)
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        str.encode,
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("cp1252"),
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_a_long_pipe_is_read_as_a_file_is(packed, monkeypatch):
+    lines = [*(f"ripe pear {number}" for number in range(20_000)), "", "a naïve café in Zürich", "no ending"]
+    reads, writes = os.pipe()
+
+    def feed():
+        with os.fdopen(writes, "wb") as pipe:
+            pipe.write(packed("\r\n".join(lines)))
+
+    with ThreadPoolExecutor() as pool, os.fdopen(reads) as stdin, read_lines(["-"]) as table:
+        monkeypatch.setattr("sys.stdin", stdin)
+        pool.submit(feed)
+        assert [(row.line, *row.values) for burst in table.bursts for row in burst] == list(
+            enumerate(lines, 1)
+        )

@@ -184,6 +184,7 @@ def test_a_new_store_is_picked_up_and_a_bad_one_is_not(server, store_path, tmp_p
         connection.execute("UPDATE kg_meta SET value = 'next' WHERE key = 'build_id'")
     os.truncate(bad, bad.stat().st_size - 1000)
     finished = []
+    assert server("understand", text="pear")["head"]["concept"] == "fruit"
 
     def client():
         seen = []
@@ -203,3 +204,14 @@ def test_a_new_store_is_picked_up_and_a_bad_one_is_not(server, store_path, tmp_p
             finished.append(True)
         assert [each.result() for each in clients] == [["fruit", "FRUIT"]] * 2
     assert server("classify", text="pear", classifier="things")["label"] == "fruit"
+    assert server("understand", text="pear")["head"]["concept"] == "FRUIT"
+
+
+def test_a_kept_reply_is_for_the_same_options_only(server):
+    assert [
+        server("understand", text="bananna", mend=mend)["corrected"] for mend in (False, True, False)
+    ] == [
+        None,
+        "banana",
+        None,
+    ]

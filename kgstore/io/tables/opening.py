@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kgstore.errors import InputError
 from kgstore.io import markdown
+from kgstore.io.arrivals import StandardInput
 from kgstore.io.skips import Skips
 from kgstore.io.streams import Source, as_source, decode, files_in, is_binary
 from kgstore.io.tables import binary
@@ -75,17 +76,17 @@ def read_texts(
 def read_lines(texts: Sequence[str], column: str = "text", encoding: str | None = None) -> Table:
     """Texts that were typed, as a table of one column. A `-` stands for each line of standard input."""
     resources = ExitStack()
-    stdin = as_source(Path("-"), resources, encoding) if "-" in texts else None
+    stdin = StandardInput(resources, encoding)
+
+    def rows(lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
+        return (Row([line], number, stdin.name) for number, line in lines)
 
     def scan(_: Skips) -> Iterator[Row]:
         for text in texts:
-            if stdin and text == "-":
-                for number, line in enumerate(stdin.lines(), 1):
-                    yield Row([line.rstrip("\n")], number, stdin.name)
-            else:
-                yield Row([text], 0, "the command line")
+            yield from rows(stdin.lines()) if text == "-" else [Row([text], 0, "the command line")]
 
-    return Table("the texts", "lines", (column,), scan, resources=resources)
+    bursts = map(rows, stdin.bursts()) if list(texts) == ["-"] else None
+    return Table("the texts", "lines", (column,), scan, resources=resources, bursts=bursts)
 
 
 def _open(path: Path, wanted: Wanted, skips: Skips | None, encoding: str | None) -> Table:

@@ -78,6 +78,8 @@ class Table:
     reached: int = 0  # how many of the last columns are fields from inside the others' cells
     skips: Skips = field(default_factory=lambda: Skips(strict=True))
     resources: ExitStack = field(default_factory=ExitStack)
+    # Of a pipe: its rows as they arrive, in runs that end where its writer pauses. They cannot be read again.
+    bursts: Iterator[Iterator[Row]] | None = None
     _warned: set[str] = field(default_factory=set)
 
     def rows(self, *, keep_blank: bool = False) -> Iterator[Row]:
