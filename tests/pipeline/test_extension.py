@@ -96,7 +96,8 @@ def test_diff_shows_what_came_and_went(extended, kg, run):
     assert "zorp gateway" in changes["term", "added"].examples
     assert ("entity", "removed") not in changes
     back = run("diff", extended.path, kg.path, "-f", "json").json()
-    assert ("entity", "removed", 48) in [(row["kind"], row["change"], row["count"]) for row in back]
+    learned = extended.db.value("SELECT count(*) FROM kg_entity WHERE kind = 'field'")
+    assert ("entity", "removed", 48 + learned) in [(row["kind"], row["change"], row["count"]) for row in back]
     assert kg.diff(kg.path) == []
 
 

@@ -61,6 +61,9 @@ def test_mentions_report_the_user_s_own_terms_though_nothing_links_to_them(shop)
         "After a long week of work, the flux manifold froze near a splice junction, and so did the Night Owl."
     )
     found = {each.text: each for each in shop.mentions(text)}
-    assert (found["splice junction"].entity, found["flux manifold"].entity) == ("XO:0002", None)
+    assert (found["splice junction"].entity, found["flux manifold"].entity) == (
+        "XO:0002",
+        "field:flux manifold",
+    )
     assert found["flux manifold"].score > 0.9
     assert [each.text for each in shop.mentions(text, names=True)] == ["Night Owl"]

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from kgstore.paths import word_list
 from kgstore.text.sentences import sentence_spans
 from kgstore.text.tokens import DETERMINERS, FUNCTION_WORDS, TOKEN, fold_all
 
+PAST_FORMS = frozenset(word for line in word_list("past_forms.txt") for word in line.split())
 LONGEST = 4  # words, of which a hyphenated one counts once
 _LONGEST_WORD = 40  # anything longer is a hash, a path or an encoded file
 _MOST_KEPT = 1_500_000  # spellings in memory; beyond it, those seen once are forgotten
@@ -37,7 +39,7 @@ class Usage(NamedTuple):
     uses: float
     cased: float  # where a capital would mean something
     begins: float  # with no content word before it
-    ends: float  # with none after it
+    ends: float  # with none after it, or a verb in the past
     nominal: float  # as a whole phrase after a determiner or preposition
     verbal: float  # after `to` or a subject pronoun, or before an object
     handles: float  # after an @
@@ -90,7 +92,7 @@ def _occurrences(words: SplitSentence) -> Iterator[tuple[str, tuple[bool, ...]]]
                         True,
                         is_cased and not is_explained,
                         begins,
-                        ends or is_handle,
+                        ends or is_handle or after in PAST_FORMS or after.endswith("ed"),
                         nominal,
                         verbal,
                         is_handle,

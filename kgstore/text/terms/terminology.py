@@ -6,12 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kgstore.paths import word_list
 from kgstore.text.number import plural, singulars
-from kgstore.text.terms.candidates import Usage
+from kgstore.text.terms.candidates import PAST_FORMS, Usage
 from kgstore.text.tokens import fold, normalize
 
-_PAST_FORMS = frozenset(word for line in word_list("past_forms.txt") for word in line.split())
 _COINED = re.compile(r"[^\W_][A-Z]")  # BERT, RoBERTa, iPhone
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
 _FRAGMENT = 0.8  # the share of a phrase's uses from which it is only a part of a longer one
@@ -47,7 +45,7 @@ class English:
         _, noun, verb, modifier = self[word]
         for one in singulars(word):
             noun, verb = noun + self[one].noun, verb + self[one].verb
-        if word in _PAST_FORMS or (word.endswith("ed") and not noun):
+        if word in PAST_FORMS or (word.endswith("ed") and not noun):
             verb, modifier = verb + 10, modifier + 5
         elif word.endswith("ing"):
             is_verb = any(self[stem].verb for stem in (word[:-3], word[:-3] + "e", word[:-4]))
