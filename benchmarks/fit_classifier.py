@@ -24,6 +24,7 @@ from kgstore.paths import packaged
 from kgstore.query.classify import calibration
 from kgstore.query.classify.calibration import Verdict
 from kgstore.query.classify.default import DefaultScorer
+from kgstore.query.classify.evidence import forget
 from kgstore.query.classify.layers import Features
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.second_opinion import SecondOpinion
@@ -157,6 +158,7 @@ def fit_scores(cases: Sequence[Case], judged: int) -> None:
     """The figures are over the first `judged` cases."""
 
     def plain() -> list[float]:
+        forget(cases[0].db)  # what it remembers was worked out with other weights
         for case in cases:
             case.read()
         return [case.accuracy(case.sums.evidence()) for case in cases]

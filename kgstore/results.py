@@ -1,9 +1,12 @@
 """The results that several questions share. The others stand beside the question that returns them."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Literal
+from itertools import repeat
+from operator import itemgetter
+from typing import TYPE_CHECKING, Literal
 
 from kgstore.notebook import SHOWN_ROWS, html_table
 
@@ -22,8 +25,24 @@ class Scored:
     """The string to pass to another call to ask about exactly this thing."""
 
 
+class _PackedScores:
+    """Makes the dict `scores` when it is first read. With many labels, it costs more than finding the scores."""
+
+    __slots__ = ("_packed",)
+    _packed: tuple[Sequence[str], bytes]  # the labels, and a double for each
+
+    if not TYPE_CHECKING:  # to which every name would be an attribute
+
+        def __getattr__(self, name: str) -> dict[str, float]:
+            if name != "scores":
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            labels, doubles = self._packed
+            object.__setattr__(self, name, dict(zip(labels, memoryview(doubles).cast("d"), strict=True)))
+            return self.scores
+
+
 @dataclass(frozen=True, slots=True)
-class Prediction:
+class Prediction(_PackedScores):
     """`label` is None if the item has no known word (`scores` is then empty), or if no label is good enough.
 
     `score` is that of `label`, or of the best label when none was good enough.
@@ -48,6 +67,28 @@ class Prediction:
         ranked = sorted(self.scores.items(), key=lambda pair: -pair[1])
         caption = f"Label: {', '.join(self.labels)}" if self.labels else "No label"
         return html_table(caption, ["label", "score"], ranked, len(ranked))
+
+
+def packed_predictions(
+    paths: Sequence[tuple[str, ...]], scores: Iterable[float], labels: Sequence[str], doubles: Iterable[bytes]
+) -> list[Prediction]:
+    """Answers with the one label at the end of a path, and with `doubles` as the scores of `labels`.
+
+    They are filled a field at a time, in a third of the time that a frozen class's constructor takes.
+    """
+    answers = list(map(object.__new__, repeat(Prediction, len(paths))))
+    fields: dict[str, Iterable[object]] = {
+        "label": map(itemgetter(-1), paths),
+        "score": scores,
+        "labels": map(itemgetter(slice(-1, None)), paths),
+        "path": paths,
+        "words": repeat(()),
+        "entities": repeat(()),
+        "_packed": zip(repeat(labels), doubles),
+    }
+    for name, values in fields.items():
+        deque(map(getattr(Prediction, name).__set__, answers, values), maxlen=0)
+    return answers
 
 
 class Predictions(list[Prediction]):

@@ -5,18 +5,19 @@ is the mean vector of its concepts. Jargon gets its meaning in these two ways.
 """
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from kgstore.linalg import FEW_VECTORS, Floats, chunks, packed, unit
+from kgstore.linalg import FEW_VECTORS, Floats, Ints, chunks, packed, unit
+from kgstore.loops import weighted_sums
 from kgstore.query.esa import Esa
+from kgstore.query.memory import Tables, WordMemory
 from kgstore.query.weights import WEIGHTS
 from kgstore.query.word_vectors import WordVectors
-from kgstore.store.arrays import Folder, fill
+from kgstore.store.arrays import CoarseVectors, Folder
 from kgstore.store.database import Database, Part
 from kgstore.text.counting import encode, frequencies, with_data
 from kgstore.text.number import singulars
@@ -27,7 +28,7 @@ _NEGATIONS = {word for word in FUNCTION_WORDS if word.endswith("n't")}
 _NEGATIONS |= {word.replace("'", "") for word in _NEGATIONS} | {NOT, "no", "never", "cannot"}
 _GRAMMAR = FUNCTION_WORDS | _NEGATIONS
 
-_ENTITIES_A_BLOCK, _WORDS_A_BLOCK = 100_000, 1000
+_ENTITIES_A_BLOCK = 100_000
 _IN_PIECES = 0.7  # the weight in a text of a word that is known only by its pieces
 # Subjects and first sentences say what a text is about. So the first word counts this much more, and the extra
 # fades over so many words.
@@ -47,22 +48,23 @@ class Knowledge(Part):
     def derive(cls, db: Database, folder: Folder) -> None:
         vectors = db.part(WordVectors)
         contexts = _contexts(db, vectors)
-        blocks = (packed(contexts[rows]) for rows in chunks(np.arange(len(contexts))))
-        fill(folder.new_array("contexts", (len(contexts) + 1, vectors.dimensions), np.int8), blocks)
+        blocks = (contexts[rows] for rows in chunks(np.arange(len(contexts))))
+        folder.save_directions("contexts", (len(contexts) + 1, vectors.dimensions), blocks)
         edges = db.columns(_KINDS)
         words, instances = np.unique(edges["instance"], return_inverse=True)
         names, concepts = np.unique(edges["concept"], return_inverse=True)
         mix = csr_array((edges["weight"], (instances, concepts)), shape=(len(words), len(names)))
         of_concepts = vectors.texts(names.tolist())
-        blocks = (packed(mix[rows] @ of_concepts) for rows in chunks(np.arange(len(words))))
-        fill(folder.new_array("kinds", (len(words) + 1, vectors.dimensions), np.int8), blocks)
+        blocks = (mix[rows] @ of_concepts for rows in chunks(np.arange(len(words))))
+        folder.save_directions("kinds", (len(words) + 1, vectors.dimensions), blocks)
         folder.save_index("kind_rows", words.tolist())
         folder.save_array("is_own", np.bincount(instances, edges["trusted"], len(words) + 1) > 0)
 
     def __init__(self, db: Database, folder: Folder) -> None:
-        self.contexts, self.kinds = folder.array("contexts"), folder.array("kinds")
+        self.contexts, self.kinds = folder.directions("contexts"), folder.directions("kinds")
         self.kind_rows = folder.index("kind_rows")
         self.is_own = folder.array("is_own")  # by kind row: whether the user said what the word is
+        self.memory = WordMemory()  # of the fields of `Words`
 
 
 def _contexts(db: Database, vectors: WordVectors) -> Floats:
@@ -88,22 +90,26 @@ class Words(NamedTuple):
 
     words: Sequence[str]
     stems: Sequence[str]  # every negation has the stem `not`
-    vectors: Floats  # directions in whole numbers, whose products are exact in any order of adding up
+    # Directions in whole numbers, whose products are exact in any order of adding up.
+    vectors: NDArray[np.int8]
     lengths: Floats  # of those
     weights: Floats  # how much each counts in a text; 0 for a word without a vector
     stem_rows: NDArray[np.int64]  # in the ESA index, or -1
     is_content: NDArray[np.bool_]
     is_known: NDArray[np.bool_]  # as a word of its own, and not only by its pieces
+    is_negation: NDArray[np.bool_]
 
 
-def _add_directions(
-    vectors: Floats, table: NDArray[np.int8], rows: NDArray[np.int64], weights: Floats
-) -> None:
-    places = np.flatnonzero(rows >= 0)
-    vectors[places] += weights[places, None] * unit(table[rows[places]])
+def _add_directions(vectors: Floats, table: CoarseVectors, rows: NDArray[np.int64], weights: Floats) -> None:
+    places = (rows >= 0).nonzero()[0]
+    if len(places):
+        directions = table.take(rows[places])
+        directions *= weights[places, None]
+        vectors[places] += directions
 
 
-def _read_block(db: Database, words: Sequence[str]) -> Words:
+def _read_new(db: Database, words: Sequence[str]) -> Tables:
+    """The fields of `Words`, from `stems` on."""
     knowledge, mix = db.part(Knowledge), WEIGHTS["words"]
     vectors, weights, is_whole = db.part(WordVectors).look_up(words)
     is_content = np.fromiter((word not in _GRAMMAR for word in words), bool, len(words))
@@ -123,27 +129,25 @@ def _read_block(db: Database, words: Sequence[str]) -> Words:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     is_known = is_whole | is_own | (stem_rows >= 0)
     weights = np.where(weights > 0, weights, lengths > 0) * np.where(is_known, 1, _IN_PIECES)
-    return Words(
-        words,
-        stemmed,
-        vectors,
+    return (
+        np.array(stemmed, object),
+        vectors.astype(np.int8),
         np.maximum(lengths, 1),
         weights.astype(np.float32),
         stem_rows,
         is_content,
         is_known,
+        np.fromiter(map(NOT.__eq__, stemmed), bool, len(words)),
     )
 
 
 def read_words(db: Database, words: Sequence[str]) -> Words:
-    """A block at a time, which keeps the work in the processor's cache."""
-    vectors, blocks = np.empty((len(words), db.part(WordVectors).dimensions), np.float32), []
-    for start in range(0, len(words) + 1, _WORDS_A_BLOCK):
-        block = _read_block(db, words[start : start + _WORDS_A_BLOCK])
-        vectors[start : start + _WORDS_A_BLOCK] = block.vectors
-        blocks.append(block._replace(vectors=vectors))
-    _, stemmed, _, *rest = zip(*blocks, strict=True)
-    return Words(words, list(chain.from_iterable(stemmed)), vectors, *map(np.concatenate, rest))
+    """For distinct words. Each is looked up in the store when it is first met, and then remembered."""
+    tables, rows = db.part(Knowledge).memory.recall(
+        words, lambda places: _read_new(db, [words[place] for place in places.tolist()])
+    )
+    stemmed, *rest = (table.take(rows, axis=0) for table in tables)
+    return Words(words, stemmed.tolist(), *rest)
 
 
 class TextBatch(NamedTuple):
@@ -155,6 +159,16 @@ class TextBatch(NamedTuple):
     vectors: Floats  # each text's, at length one
     lengths: Floats  # of those before they were scaled
 
+    @property
+    def sizes(self) -> Ints:
+        """Each text's number of distinct words."""
+        return np.asarray(self.counts.indptr[1:] - self.counts.indptr[:-1])
+
+
+def _without_ends(passage: str) -> list[str]:
+    """What stands between its first and its last word, which may be cut. The list is empty if nothing does."""
+    return [middle for rest in passage.split(None, 1)[1:] for middle in rest.rsplit(None, 1)[:-1]]
+
 
 def _excerpt(text: str) -> str:
     """Of a long text, the opening and some passages spread over the rest. They give its topic at a bounded cost."""
@@ -163,14 +177,17 @@ def _excerpt(text: str) -> str:
     text = text.strip()
     step = max((len(text) - _OPENING) // _PASSAGES, _PASSAGE)
     passages = (text[end - _PASSAGE : end] for end in range(len(text), _OPENING + _PASSAGE, -step))
-    whole_words = [word for passage in passages for word in passage.split()[1:-1]]
+    whole_words = [middle for passage in passages for middle in _without_ends(passage)]
     return " ".join([*text[:_OPENING].rsplit(None, 1)[:1], *whole_words])
 
 
 def read_batch(db: Database, texts: Sequence[str]) -> TextBatch:
     tokens = encode([_excerpt(text) for text in texts])
-    words, counts = read_words(db, tokens.words), frequencies(tokens, LEAD, _LEAD_WORDS).astype(np.float32)
+    words, counts = read_words(db, tokens.words), frequencies(tokens, LEAD, _LEAD_WORDS, np.float32)
     weighted = with_data(counts, counts.data**0.9 * words.weights[counts.indices])
-    sums = with_data(counts, weighted.data / words.lengths[counts.indices]) @ words.vectors
-    lengths = np.maximum(np.linalg.norm(sums, axis=1), 1e-12)
-    return TextBatch(words, counts, weighted, sums / lengths[:, None], lengths)
+    sums = weighted_sums(
+        counts.indptr, counts.indices, weighted.data / words.lengths[counts.indices], words.vectors
+    )
+    lengths = np.maximum(np.sqrt(np.vecdot(sums, sums)), 1e-12)
+    sums /= lengths[:, None]
+    return TextBatch(words, counts, weighted, sums, lengths)

@@ -99,12 +99,12 @@ class LabelTree:
         self.paths = {name: self._path(name) for name in self.names}
         self.leaves = tuple(label for name, label in self.by_name.items() if name not in parents)
         self.is_flat = not parents
-        position = {name: column for column, name in enumerate(self.names)}
+        self.columns = {name: column for column, name in enumerate(self.names)}
         # For each label, the leaves that it covers.
         covered: list[list[int]] = [[] for _ in self.names]
         for row, leaf in enumerate(self.leaves):
             for name in self.paths[leaf.name]:
-                covered[position[name]].append(row)
+                covered[self.columns[name]].append(row)
         self.covered = [np.array(rows) for rows in covered]
 
     def _path(self, name: str) -> tuple[str, ...]:

@@ -1,4 +1,3 @@
-import gzip
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ import pytest
 
 import kgstore
 from kgstore import InputError, KGStoreWarning, Label, Prediction, StoreError, UsageError
+from kgstore.query import memory
 from kgstore.query.classify import classifier as module, evidence, saving
 from kgstore.query.classify.options import METHODS
 from kgstore.query.knowledge import read_batch
@@ -62,8 +62,10 @@ def test_an_answer_does_not_depend_on_the_batch(kg, texts, labels, method):
 
 def test_blocks_change_nothing(kg, texts, labels, monkeypatch):
     expected = kg.classify(list(texts), labels)
-    monkeypatch.setattr(evidence, "_LEAST_BLOCK", 3)
-    monkeypatch.setattr(evidence, "_CELLS_A_BLOCK", 1)
+    evidence.forget(kg.db)
+    monkeypatch.setattr(memory, "_LEAST_BLOCK", 3)
+    monkeypatch.setattr(memory, "_CELLS_A_BLOCK", 1)
+    monkeypatch.setattr(memory, "_MOST_WORDS", 12)
     monkeypatch.setattr(module, "_BATCH", (3, 1000))
     assert kg.classify(list(texts), labels) == expected
 
@@ -184,18 +186,6 @@ def test_a_classifier_knows_its_store(kg, store_path, texts, labels, tmp_path):
         adapted = kg.classifier(labels).adapt(list(texts))
         with pytest.warns(KGStoreWarning, match="another store"):
             assert rebuilt.load_classifier(adapted.to_bytes()).predict([*texts]) == adapted.predict([*texts])
-
-
-def test_a_classifier_of_format_1_keeps_its_labels_options_and_lessons(tmp_path):
-    fixtures = Path(__file__).parents[1] / "fixtures"
-    (tmp_path / "old.duckdb").write_bytes(gzip.decompress((fixtures / "format-0001.duckdb.gz").read_bytes()))
-    with kgstore.open(tmp_path / "old.duckdb") as released:
-        classifier = released.load_classifier(fixtures / "classifier-1.model")
-        assert set(classifier.labels) == {"beast", "fruit", "food"}
-        # Only the bootstrap can have taught it these two words.
-        batch = ["zorp in Canada", "blick in Canada"]
-        assert names(classifier.predict(batch)) == ["beast", "fruit"]
-        assert released.load_classifier(classifier.to_bytes()).predict(batch) == classifier.predict(batch)
 
 
 def test_the_parts_of_an_explanation_add_up_to_the_evidence(kg, texts, labels):

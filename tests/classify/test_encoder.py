@@ -90,8 +90,10 @@ def test_distilled_vectors_relate_words_that_the_corpus_does_not(build_store, en
     ]
     base = build_store(documents, encoder=str(encoder_folder))
     with kgstore.open(build_store(["More words follow."], base=base)) as extended:
-        rows = extended.db.rows("SELECT word, vector FROM kg_word_vector WHERE model = 'encoder'")
-        assert dict(rows)["lion"] == [1, 0, 0, 0]
+        rows = extended.db.rows(
+            "SELECT word, [x * scale FOR x IN vector] FROM kg_word_vector WHERE model = 'encoder'"
+        )
+        assert dict(rows)["lion"] == pytest.approx([1, 0, 0, 0])
         assert [answer.label for answer in extended.classify(["lion", "pear"], ["fruit", "animal"])] == [
             "animal",
             "fruit",

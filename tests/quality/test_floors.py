@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from kgstore.query.classify.evidence import forget
 from kgstore.query.sentences.preferences import Preferences
 from kgstore.query.sentences.triples import triples
 from kgstore.query.understand import methods, segmentation
@@ -101,9 +102,11 @@ CLASSIFY_WITHOUT = {
 
 
 @pytest.mark.parametrize("evidence", CLASSIFY_WITHOUT)
-def test_the_gate_notices_when_classify_loses_a_kind_of_evidence(starter, monkeypatch, evidence):
+def test_the_gate_notices_when_classify_loses_a_kind_of_evidence(starter, monkeypatch, request, evidence):
     group, lost = CLASSIFY_WITHOUT[evidence]
     monkeypatch.setitem(WEIGHTS, group, WEIGHTS[group] | lost)
+    forget(starter.db)
+    request.addfinalizer(lambda: forget(starter.db))
     assert under_the_floor(classification(starter))
 
 

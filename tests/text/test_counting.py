@@ -1,25 +1,72 @@
 import math
+import shutil
 from unittest import mock
 
+import numpy as np
 import pytest
-from hypothesis import example, given, strategies as st
+from hypothesis import example, given, settings, strategies as st
+from scipy.sparse import csr_array
 
+from kgstore import loops
 from kgstore.query.texts import batches, sample
-from kgstore.text import counting
 from kgstore.text.counting import encode, frequencies
 from kgstore.text.tokens import words
 
 AWKWARD = st.text(st.sampled_from(list("aAsS1.,'’&+#(\"_- \n\t\x1c\x85\xa0\u2003\u0301¨éİßﬁ½")), max_size=30)
 
 
-@pytest.mark.parametrize("worth_arrow", [1, 10**9])
-@given(texts=st.lists(AWKWARD | st.text(max_size=20), max_size=5))
-@example(texts=["\ud800a", "C++ and .NET, AT&T's 2.4GHz", "", "x 's (.net)"])
-def test_the_fast_path_finds_the_tokeniser_s_words(worth_arrow, texts):
-    with mock.patch.object(counting, "_WORTH_ARROW", worth_arrow):
+MARKS = st.text(st.sampled_from(list("abS12.,'&+#(\"_-:@ \n")), max_size=12)
+both_ways = pytest.mark.parametrize("compiled", [loops.compiled, None], ids=["compiled", "python"])
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="There is no C compiler.")
+def test_the_install_compiled_the_loops():
+    assert loops.compiled, "Install again: make setup"
+
+
+@both_ways
+@settings(max_examples=500)
+@given(texts=st.lists(AWKWARD | MARKS | st.text(max_size=20), max_size=8))
+@example(
+    texts=["\ud800a", "C++ and .NET, AT&T's 2.4GHz", "", "x 's (.net) _'s", "a-b" * 200, "Z" * 256, "a\0b"]
+)
+@example(texts=[" ".join(map(str, range(3000)))])
+def test_the_fast_path_finds_the_tokeniser_s_words(compiled, texts):
+    with mock.patch.object(loops, "compiled", compiled):
         tokens = encode(texts)
     spans = zip(tokens.starts[:-1], tokens.starts[1:], strict=True)
     assert [[tokens.words[id] for id in tokens.ids[a:b]] for a, b in spans] == [words(text) for text in texts]
+    assert tokens.words == sorted(set(tokens.words))
+
+
+@both_ways
+@pytest.mark.parametrize("kind", [np.int8, np.float32])
+def test_weighted_sums_are_a_product_of_matrices(compiled, kind, monkeypatch):
+    monkeypatch.setattr(loops, "compiled", compiled)
+    dice = np.random.default_rng(0)
+    table, cells = (
+        dice.integers(-127, 128, (9, 37)).astype(kind),
+        dice.random((5, 9)) * (dice.random((5, 9)) < 0.4),
+    )
+    cells[2] = 0
+    sparse = csr_array(cells)
+    assert loops.weighted_sums(sparse.indptr, sparse.indices, sparse.data, table) == pytest.approx(
+        cells @ table, abs=1e-3
+    )
+
+
+@pytest.mark.skipif(not loops.compiled, reason="The loops are not compiled.")
+@pytest.mark.parametrize(("starts", "rows"), [([0, 1], [2]), ([0, 1], [-1]), ([0, 2], [0]), ([1, 0], [0])])
+def test_the_compiled_sums_read_nothing_outside_their_arrays(starts, rows):
+    with pytest.raises(ValueError, match="do not fit"):
+        loops.weighted_sums(np.array(starts), np.array(rows), np.ones(1), np.ones((2, 3), np.float32))
+
+
+@both_ways
+def test_lines_are_found_by_either_end_in_any_case(compiled, monkeypatch):
+    monkeypatch.setattr(loops, "compiled", compiled)
+    lines = ["", "Best wishes", "bes", "> é", "the best", "Zoë wrote:", "ᾢest", "b", "wait...", "..", ">"]
+    assert loops.LineFinder(["best", ">"], [":", "..."]).among(lines) == [1, 3, 5, 8, 10]
 
 
 def test_opening_words_weigh_more_in_each_text():
@@ -39,3 +86,20 @@ def test_a_sample_is_bounded_distinct_and_blind_to_order():
 def test_batches_end_at_either_limit():
     assert list(batches(["a", "b", "c", "long text", "d"], 2, 5)) == [["a", "b"], ["c", "long text"], ["d"]]
     assert list(batches(["long text", "d"], 2, 5)) == [["long text"], ["d"]]
+
+
+@both_ways
+@given(text=st.text(st.sampled_from(list("abc:/ŀšɢ😀")), max_size=12))
+@example(text="abcab")
+def test_phrases_are_found_wherever_they_stand(compiled, text):
+    phrases = ["abc", "abca", "://", "bcab", *(f"zz{number}" for number in range(16)), "cab"]
+    with mock.patch.object(loops, "compiled", compiled):
+        assert loops.PhraseFinder(*phrases).within(text) == {phrase for phrase in phrases if phrase in text}
+
+
+@both_ways
+def test_row_products_are_a_product_with_a_vector(compiled, monkeypatch):
+    monkeypatch.setattr(loops, "compiled", compiled)
+    dice = np.random.default_rng(0)
+    table, vector = dice.integers(-127, 128, (300, 37), np.int8), dice.random(37, np.float32)
+    assert loops.row_products(table, vector) == pytest.approx(table.astype(float) @ vector, abs=1e-2)

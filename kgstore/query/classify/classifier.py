@@ -213,7 +213,9 @@ class Classifier:
 
     def _raw(self, texts: Sequence[str]) -> Doubles:
         parts = [self._scorer.score(batch, self._learned) for batch in self._batches(texts, _BATCH)]
-        return np.concatenate([np.empty((0, len(self._tree.leaves))), *parts])
+        return (
+            parts[0] if len(parts) == 1 else np.concatenate([np.empty((0, len(self._tree.leaves))), *parts])
+        )
 
     def _decide(self, texts: Sequence[str], raw: Doubles, explain: bool) -> list[Prediction]:
         reasons: list[Explanation] = []

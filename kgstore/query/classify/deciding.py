@@ -6,25 +6,44 @@ from kgstore.linalg import Ints
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.scorer import Doubles, Explanation
 from kgstore.query.labels import LabelTree
-from kgstore.results import Prediction
+from kgstore.results import Prediction, packed_predictions
 
 _DECIMALS = 6  # beyond them, the order in which a library adds up would show
 _LIKELY = 0.5
 
 
 def best_leaves(raw: Doubles) -> Ints:
-    return np.where(np.isfinite(raw).any(axis=1), raw.round(_DECIMALS).argmax(axis=1), -1)
+    """-1 for a text that nothing is known of."""
+    leaves: Ints = raw.round(_DECIMALS).argmax(axis=1)
+    leaves[raw[np.arange(len(raw)), leaves] == -np.inf] = -1
+    return leaves
 
 
 def label_scores(raw: Doubles, tree: LabelTree, options: Options) -> Doubles:
     """Texts x all labels, parents included. The row of a text that nothing is known of is NaN."""
-    exclusive = options.method == "default" and not options.multi_label
-    scores = np.where(np.isfinite(raw), raw, 0)
+    is_tied = np.isfinite(raw)
+    if tree.is_flat and is_tied.all():
+        return raw.round(_DECIMALS)
+    scores = np.where(is_tied, raw, 0)
     if not tree.is_flat:
-        gather = np.sum if exclusive else np.max
+        gather = np.sum if options.method == "default" and not options.multi_label else np.max
         scores = np.column_stack([gather(scores[:, leaves], axis=1) for leaves in tree.covered])
-    scores[~np.isfinite(raw).any(axis=1)] = np.nan
+    scores[~is_tied.any(axis=1)] = np.nan
     return scores.round(_DECIMALS)
+
+
+def _prediction(
+    best: str, row: Doubles, tree: LabelTree, threshold: float, several: bool, explanation: Explanation
+) -> Prediction:
+    scores = dict(zip(tree.names, row.tolist(), strict=True))
+    # Too unsure of the leaf, it may yet be sure enough of an ancestor.
+    path = tuple(name for name in tree.paths[best] if scores[name] >= threshold)
+    chosen = path[-1:]
+    if several:
+        others = (leaf.name for leaf in tree.leaves if leaf.name != best and scores[leaf.name] >= threshold)
+        chosen += tuple(sorted(others, key=scores.__getitem__, reverse=True))
+    label = path[-1] if path else None
+    return Prediction(label, scores[label or best], scores, chosen, path, *explanation)
 
 
 def predictions(
@@ -33,23 +52,19 @@ def predictions(
     threshold = options.threshold
     if threshold is None:
         threshold = _LIKELY if options.multi_label else -np.inf
-    answers = []
-    rows = label_scores(raw, tree, options).tolist()
-    for number, (leaf, row) in enumerate(zip(best_leaves(raw).tolist(), rows, strict=True)):
+    rows = np.ascontiguousarray(label_scores(raw, tree, options), np.float64)
+    leaves = best_leaves(raw).tolist()
+    names = [tree.leaves[leaf].name for leaf in leaves]
+    scores = rows[np.arange(len(rows)), list(map(tree.columns.__getitem__, names))].tolist()
+    doubles = rows.view(f"V{rows.itemsize * len(tree.names)}").ravel().tolist()
+    answers = packed_predictions(list(map(tree.paths.__getitem__, names)), scores, tree.names, doubles)
+    is_plain = not (explanations or options.multi_label)
+    for number, (leaf, score) in enumerate(zip(leaves, scores, strict=True)):
         if leaf < 0:
-            answers.append(Prediction(None, 0.0, {}))
-            continue
-        scores = dict(zip(tree.names, row, strict=True))
-        best = tree.leaves[leaf].name
-        # Too unsure of the leaf, it may yet be sure enough of an ancestor.
-        path = tuple(name for name in tree.paths[best] if scores[name] >= threshold)
-        chosen = path[-1:]
-        if options.multi_label:
-            others = (
-                other.name for other in tree.leaves if other.name != best and scores[other.name] >= threshold
+            answers[number] = Prediction(None, 0.0, {})
+        elif not is_plain or score < threshold:
+            reasons = explanations[number] if explanations else ((), ())
+            answers[number] = _prediction(
+                names[number], rows[number], tree, threshold, options.multi_label, reasons
             )
-            chosen += tuple(sorted(others, key=scores.__getitem__, reverse=True))
-        label = path[-1] if path else None
-        words, entities = explanations[number] if explanations else ((), ())
-        answers.append(Prediction(label, scores[label or best], scores, chosen, path, words, entities))
     return answers

@@ -11,7 +11,7 @@ from kgstore.encoder import Encoder
 from kgstore.linalg import Ints, best, unit
 from kgstore.query.classify import calibration
 from kgstore.query.classify.calibration import Verdict
-from kgstore.query.classify.evidence import LabelModel
+from kgstore.query.classify.evidence import label_model
 from kgstore.query.classify.layers import Features, Layer, imitate
 from kgstore.query.classify.options import Options
 from kgstore.query.classify.scorer import Doubles, Explanation, Learned, strongest, without
@@ -33,13 +33,13 @@ _EXPLAINING_ENTITIES = 1_000  # of a label's bag
 
 
 def _layers(learned: Learned) -> list[Layer]:
-    return [layer for name in LAYERS if (layer := Layer.named(name, learned))]
+    return [layer for name in LAYERS if (layer := Layer.named(name, learned))] if learned else []
 
 
 class DefaultScorer:
     def __init__(self, db: Database, tree: LabelTree, options: Options) -> None:
         self._db, self._tree, self._options = db, tree, options
-        self.labels = LabelModel(db, tree)
+        self.labels = label_model(db, tree)
         self.unknown = self.labels.unknown
         self._given: dict[str, list[int]] = {}  # the leaves of each text that is an example
         self._examples: dict[str, str] = {}
@@ -82,7 +82,7 @@ class DefaultScorer:
         is_telling = words.weights > 0
         for layer in layers:
             is_telling |= layer.basis.find(np.array(words.stems, str)) >= 0
-        tied = np.outer(counts @ (is_telling & words.is_content) > 0, ~self.unknown)
+        tied: NDArray[np.bool_] = (counts @ (is_telling & words.is_content) > 0)[:, None] & ~self.unknown
         if not tied.all():
             rows, columns = self.labels.literal(words.stems)
             rows, columns = rows[words.is_content[rows]], columns[words.is_content[rows]]
@@ -93,8 +93,9 @@ class DefaultScorer:
         self, batch: TextBatch, evidence: NDArray[Any], scores: NDArray[Any], learned: Learned
     ) -> Verdict:
         scores = np.where(self._is_tied(batch, learned), scores, -np.inf)
-        rivals = self.labels.rivals(scores.argmax(axis=1))
-        return Verdict(evidence, scores, np.diff(batch.counts.indptr), batch.lengths, rivals)
+        return Verdict(
+            evidence, scores, batch.sizes, batch.lengths, self.labels.rivals[scores.argmax(axis=1)]
+        )
 
     def judge(self, texts: Sequence[str], learned: Learned) -> Verdict:
         batch = read_batch(self._db, texts)
@@ -107,7 +108,7 @@ class DefaultScorer:
             kind = "bootstrapped" if "bootstrap.keep" in learned else "plain"
             kind = "trained" if "trained.keep" in learned else kind
             chances = calibration.one_of(verdict, WEIGHTS[kind], learned.get(RECALIBRATION))
-        chances[~np.isfinite(verdict.scores)] = -np.inf
+        chances[verdict.scores == -np.inf] = -np.inf
         for row, text in enumerate(texts if self._given else ()):
             if leaves := self._given.get(text_key(text)):  # a text that was given a label keeps it
                 given = np.maximum(chances[row, leaves], 1e-9)

@@ -11,26 +11,30 @@ four sums of those over its words:
 """
 
 import re
+import threading
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgstore.linalg import Floats, Ints, packed, unit
+from kgstore.linalg import Floats, Ints, chunks, packed, unit
+from kgstore.loops import weighted_sums
 from kgstore.query.knowledge import LEAD, NOT, Knowledge, TextBatch, Words, read_batch, read_words
 from kgstore.query.labels import Label, LabelTree
+from kgstore.query.memory import Tables, WordMemory
 from kgstore.query.weights import WEIGHTS
 from kgstore.query.word_vectors import WordVectors
 from kgstore.store.database import Database
-from kgstore.text.counting import encode, frequencies, with_data
-from kgstore.text.tokens import words as split_words
+from kgstore.text.counting import encode, frequencies
 
 # An encoder is trained on sentences, and a bare name is none.
 FRAMES = ("about {}", "topic: {}")
 _PARENT_WEIGHT = 0.5  # a label's ancestors say where it belongs
-_CELLS_A_BLOCK = 1 << 19  # of words x labels, which bounds the memory and keeps a block in the cache
-_LEAST_BLOCK = 256  # words
+_LEAVES_A_BLOCK = 500
+_KEPT_MODELS = 4
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -38,7 +42,9 @@ def label_text(db: Database, label: Label) -> str:
     """`card_arrival` and `CardArrival` are two words, unless the store knows one, like `PowerBook`."""
 
     def split(match: re.Match[str]) -> str:
-        return match[0] if read_words(db, split_words(match[0])).is_known.all() else _HUMP.sub(" ", match[0])
+        return (
+            match[0] if read_words(db, encode([match[0]]).words).is_known.all() else _HUMP.sub(" ", match[0])
+        )
 
     text = label.text.replace("_", " ")
     return re.sub(r"[A-Za-z]*[a-z][A-Z][A-Za-z]*", split, text) if _HUMP.search(text) else text
@@ -46,14 +52,13 @@ def label_text(db: Database, label: Label) -> str:
 
 def ancestry(tree: LabelTree) -> csr_array:
     """Leaves x all labels: how much each label's words count for each leaf."""
-    column = {name: number for number, name in enumerate(tree.names)}
     cells = [
-        (row, column[name], 1.0 if name == leaf.name else _PARENT_WEIGHT)
+        (row, tree.columns[name], 1.0 if name == leaf.name else _PARENT_WEIGHT)
         for row, leaf in enumerate(tree.leaves)
         for name in tree.paths[leaf.name]
     ]
     rows, columns, weights = zip(*cells, strict=True)
-    return csr_array((weights, (rows, columns)), shape=(len(tree.leaves), len(column)), dtype=np.float32)
+    return csr_array((weights, (rows, columns)), shape=(len(tree.leaves), len(tree.names)), dtype=np.float32)
 
 
 class Sums(NamedTuple):
@@ -66,7 +71,13 @@ class Sums(NamedTuple):
 
     def evidence(self) -> Floats:
         """In log-odds among the labels."""
-        return np.asarray(sum(WEIGHTS["evidence"][name] * part for name, part in self._asdict().items()))
+        weights = WEIGHTS["evidence"]
+        return np.asarray(
+            weights["cosine"] * self.cosine
+            + weights["nearness"] * self.nearness
+            + weights["coverage"] * self.coverage
+            + weights["negation"] * self.negation
+        )
 
 
 class LabelModel:
@@ -93,22 +104,26 @@ class LabelModel:
                 self.unknown[leaf] = not vectors[leaf].any()
         self._labels = packed(vectors, np.float32)
         self._label_lengths = np.maximum(np.linalg.norm(self._labels, axis=1), 1)
+        self._own_words = words.vectors.T.astype(np.float32)
+        self._memory = WordMemory()
 
     def _vectors(self, db: Database, inherited: csr_array) -> Floats:
         static, words = db.part(WordVectors), self.words
         if not static.has_encoder:
             return np.asarray(self.shares @ unit(words.vectors))
         framed = sum(static.phrases([frame.format(text) for text in self.texts]) for frame in FRAMES)
-        context = unit(self.shares @ unit(db.part(Knowledge).contexts[words.stem_rows]))
+        context = unit(self.shares @ db.part(Knowledge).contexts.take(words.stem_rows))
         return np.asarray(unit(inherited @ unit(framed)) + WEIGHTS["words"]["label_context"] * context)
 
-    def rivals(self, leaves: Ints) -> Floats:
-        """For each of some leaves, its greatest cosine with another."""
-        distinct, slots = np.unique(leaves, return_inverse=True)
-        lengths = self._label_lengths
-        cosines = self._labels[distinct] @ self._labels.T / (lengths[distinct, None] * lengths)
-        cosines[np.arange(len(distinct)), distinct] = 0
-        return np.asarray(cosines.max(axis=1)[slots])
+    @cached_property
+    def rivals(self) -> Floats:
+        """For each leaf, its greatest cosine with another."""
+        lengths, found = self._label_lengths, []
+        for leaves in chunks(np.arange(len(lengths)), _LEAVES_A_BLOCK):
+            cosines = self._labels[leaves] @ self._labels.T / (lengths[leaves, None] * lengths)
+            cosines[np.arange(len(leaves)), leaves] = 0
+            found.append(cosines.max(axis=1))
+        return np.concatenate(found)
 
     def literal(self, stems: Sequence[str]) -> tuple[Ints, Ints]:
         """The places of the stems that a label has too, and of its words."""
@@ -116,66 +131,94 @@ class LabelModel:
         rows, columns = np.array(pairs, np.int64).reshape(-1, 2).T
         return rows, columns
 
-    def fold(self, words: Words, rows: slice) -> tuple[Floats, Floats]:
-        """Some words' cosines with the leaves, and the fourth power of their cosines with the labels' words."""
-        vectors, lengths = words.vectors[rows], words.lengths[rows, None]
+    def _fold(self, words: Words, places: Ints) -> tuple[Floats, Floats]:
+        """Two rows for each of some words.
+
+        One has its cosines with the leaves, the squares of those above zero, and a 1. The other has the fourth
+        power of its cosines with the labels' words.
+        """
+        vectors, lengths = words.vectors[places].astype(np.float32), words.lengths[places, None]
         cosines = vectors @ self._labels.T / (lengths * self._label_lengths)
-        matches = vectors @ self.words.vectors.T
+        matches = vectors @ self._own_words
         np.maximum(matches, 0, out=matches)
         matches /= lengths * self.words.lengths
         matches *= matches
         matches *= matches
-        matches[self.literal(words.stems[rows])] = 1
-        return cosines, matches
+        matches[self.literal([words.stems[place] for place in places.tolist()])] = 1
+        return np.concatenate([cosines, np.maximum(cosines, 0) ** 2, np.ones_like(lengths)], axis=1), matches
 
-    def _folded(self, words: Words) -> tuple[Floats, Floats]:
-        step = max(_LEAST_BLOCK, _CELLS_A_BLOCK // sum(self.shares.shape))
-        blocks = [
-            self.fold(words, slice(start, start + step)) for start in range(0, len(words.words) + 1, step)
-        ]
-        cosines, matches = map(np.concatenate, zip(*blocks, strict=True))
-        return cosines, matches
+    def _folded(self, words: Words) -> tuple[Tables, Ints]:
+        return self._memory.recall(words.words, partial(self._fold, words))
 
     def sums(self, batch: TextBatch) -> Sums:
-        cosines, matches = self._folded(batch.words)
-        totals = np.maximum(batch.weighted.sum(axis=1), 1e-12)[:, None]
-        met = np.sqrt(np.sqrt(_presence(batch) @ matches))
+        (cosines, matches), rows = self._folded(batch.words)
+        starts, rows, leaves = batch.counts.indptr, rows[batch.counts.indices], len(self.unknown)
+        sums = weighted_sums(starts, rows, batch.weighted.data, cosines)
+        met = np.sqrt(np.sqrt(weighted_sums(starts, rows, _presence(batch), matches)))
         return Sums(
-            cosine=batch.weighted @ cosines / batch.lengths[:, None],
-            nearness=np.sqrt(batch.weighted @ np.maximum(cosines, 0) ** 2 / totals),
+            cosine=sums[:, :leaves] / batch.lengths[:, None],
+            nearness=np.sqrt(sums[:, leaves:-1] / np.maximum(sums[:, -1:], 1e-12)),
             coverage=(self.shares @ met.T).T,
-            negation=np.outer(_negations(batch).sum(axis=1), self._is_negated),
+            negation=_negation(batch)[:, None] * self._is_negated,
         )
 
     def contributions(self, batch: TextBatch) -> list[Floats]:
         """For each text, its words x leaves: each word's part of the evidence. The parts add up to it."""
-        cosines, matches = self._folded(batch.words)
-        presence, negations, weights = _presence(batch), _negations(batch), WEIGHTS["evidence"]
+        (cosines, matches), rows = self._folded(batch.words)
+        cosines = cosines[:, : len(self.unknown)]
+        presence, negation, weights = _presence(batch), _negation(batch), WEIGHTS["evidence"]
+        is_negation = batch.words.is_negation[batch.counts.indices]
         found = []
         for row, length in enumerate(batch.lengths):
             span = slice(*batch.counts.indptr[row : row + 2])
-            words, weighted = batch.counts.indices[span], batch.weighted.data[span, None]
+            words, weighted = rows[batch.counts.indices[span]], batch.weighted.data[span, None]
             squares = weighted * np.maximum(cosines[words], 0) ** 2 / max(weighted.sum(), 1e-12)
-            met = presence.data[span, None] * matches[words]
+            met = presence[span, None] * matches[words]
+            negations = negation[row] * is_negation[span, None] / max(is_negation[span].sum(), 1)
             found.append(
                 weights["cosine"] * weighted * cosines[words] / length
                 + weights["nearness"] * squares / np.maximum(squares.sum(axis=0), 1e-30) ** 0.5
                 + weights["coverage"] * (self.shares @ (met / np.maximum(met.sum(axis=0), 1e-30) ** 0.75).T).T
-                + weights["negation"] * negations.data[span, None] * self._is_negated
+                + weights["negation"] * negations * self._is_negated
             )
         return found
 
 
-def _presence(batch: TextBatch) -> csr_array:
-    """Texts x words, for coverage: a repeat counts for little, and a word without a vector counts too."""
-    counts, weights = batch.counts, np.where(batch.words.weights > 0, batch.words.weights, 1)
-    return with_data(counts, (counts.data / (1 + LEAD)) ** 0.4 * weights[counts.indices])
+_models: WeakKeyDictionary[Knowledge, dict[tuple[Label, ...], LabelModel]] = WeakKeyDictionary()
+_models_lock = threading.Lock()
 
 
-def _negations(batch: TextBatch) -> csr_array:
-    """Texts x words. A text's negations add up to 1 over the root of its number of words."""
-    counts = batch.counts
-    found = np.array([stem == NOT for stem in batch.words.stems], np.float32)[counts.indices]
-    sizes = np.diff(counts.indptr)
-    totals = np.maximum(with_data(counts, found).sum(axis=1), 1) * np.sqrt(sizes, dtype=np.float32)
-    return with_data(counts, found / np.repeat(totals, sizes))
+def label_model(db: Database, tree: LabelTree) -> LabelModel:
+    """An open store keeps the models of its last few sets of labels, so that `classify` in a loop compiles once."""
+    labels = tuple(tree.by_name.values())
+    with _models_lock:
+        kept = _models.setdefault(db.part(Knowledge), {})
+        model = kept.get(labels)
+    model = model or LabelModel(db, tree)
+    with _models_lock:
+        kept.pop(labels, None)
+        kept[labels] = model
+        if len(kept) > _KEPT_MODELS:
+            del kept[next(iter(kept))]
+    return model
+
+
+def forget(db: Database) -> None:
+    """Drops the words and the labels that an open store remembers."""
+    knowledge = db.part(Knowledge)
+    knowledge.memory = WordMemory()
+    _models.pop(knowledge, None)
+
+
+def _presence(batch: TextBatch) -> Floats:
+    """For each cell of the counts, in coverage: a repeat counts for little, and a word without a vector counts too."""
+    counts, weights = batch.counts, batch.words.weights
+    return np.asarray((counts.data / (1 + LEAD)) ** 0.4 * (weights + (weights == 0))[counts.indices])
+
+
+def _negation(batch: TextBatch) -> Floats:
+    """For each text with a negation, 1 over the root of its number of words."""
+    if not np.count_nonzero(batch.words.is_negation):
+        return np.zeros(len(batch.lengths), np.float32)
+    sizes = np.maximum(batch.sizes, 1).astype(np.float32)
+    return np.asarray((batch.counts @ batch.words.is_negation > 0) / np.sqrt(sizes))

@@ -60,8 +60,11 @@ class Basis(NamedTuple):
 
     def find(self, stems: NDArray[np.str_]) -> Ints:
         """The place of each stem, or -1."""
-        slots = np.searchsorted(self.stems, stems)
-        return np.where(np.append(self.stems, "")[slots] == stems, slots, -1)
+        if not len(self.stems):
+            return np.full(len(stems), -1)
+        # With a wider string than its own, the search would copy all the stems.
+        slots = np.searchsorted(self.stems, stems.astype(self.stems.dtype))
+        return np.where(self.stems.take(slots, mode="clip") == stems, slots, -1)
 
     def inputs(self, features: Features) -> tuple[csr_array, Floats]:
         slots, counts = self.find(features.stems), features.counts

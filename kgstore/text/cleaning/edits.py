@@ -34,13 +34,15 @@ class Message(NamedTuple):
 
     def edited(self, edits: Iterable[Edit]) -> "Message":
         """The edits come in order, and do not overlap."""
-        step, pieces = _Step(list(edits), []), []
+        if not (listed := list(edits)):
+            return self
+        step, pieces = _Step(listed, []), []
         done = size = 0
         for start, end, text in step.edits:
             pieces += [self.text[done:start], text]
             step.places.append(size + start - done)
             done, size = end, step.places[-1] + len(text)
-        return Message("".join([*pieces, self.text[done:]]), (*self.steps, step)) if pieces else self
+        return Message("".join([*pieces, self.text[done:]]), (*self.steps, step))
 
     def original_span(self, start: int, end: int) -> tuple[int, int]:
         for step in reversed(self.steps):

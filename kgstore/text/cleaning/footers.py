@@ -74,6 +74,8 @@ def _is_footer(paragraph: str) -> bool:
 
 def without_footers(texts: list[str]) -> list[str]:
     """Each text without the ending that it shares with several different ones."""
+    if len(texts) < _LEAST_TEXTS:
+        return texts
     distinct = list(dict.fromkeys(texts))
     cut: dict[str, str] = {}
     least = max(_LEAST_TEXTS, _LEAST_SHARE * len(distinct))

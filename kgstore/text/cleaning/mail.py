@@ -1,14 +1,14 @@
 """What mail and forums put around a message. Nothing goes unless what stays says something."""
 
 import re
-from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
+from kgstore.loops import LineFinder
 from kgstore.paths import word_list
 from kgstore.text.cleaning.edits import Edit
 from kgstore.text.cleaning.markup import without_code
-from kgstore.text.tokens import FUNCTION_WORDS, words
+from kgstore.text.tokens import FUNCTION_WORDS, TOKEN, fold
 
 _EMPTY_WORDS = FUNCTION_WORDS | {word for line in word_list("courtesies.txt") for word in line.split()}
 _FIELD = re.compile(r"[A-Za-z][A-Za-z-]{0,40}:(?:[ \t]|$)")
@@ -39,7 +39,8 @@ _FAREWELL = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"(?:-{3,}|[_=*~]{8,})$")
-_CONTACT = re.compile(r"\w@\w|www\.|https?://|\d[\d ().-]{7}\d")
+_ADDRESS = re.compile(r"\w@\w|www\.|https?://")
+_PHONE = re.compile(r"\d[\d ().-]{7}\d")
 _DEVICE = re.compile(
     r"(?:Sent (?:from|with|via) (?:my \w+(?: \w+){0,2}|\w+ (?:for|mail)(?: \w+){0,3})\.?$"
     r"|Get Outlook for |-----(?:BEGIN|END) PGP|begin [0-7]{3} \S+$)",
@@ -47,7 +48,32 @@ _DEVICE = re.compile(
 )
 _CUE_STARTS = ("From:", "*From:", "On ", "In article", "In message", "Am ", "Le ", "Begin f", "Forwarded")
 _CUE_ENDS = (":", "...")
-_MARKER = re.compile("essage|ESSAGE|this line|THIS LINE")
+_RULE_MARKS = "-_=*~"
+# A quick first look for the lines that each pattern could match.
+_MAYBE_CUE = LineFinder([start.lower() for start in _CUE_STARTS], _CUE_ENDS)
+_MAYBE_QUOTED = LineFinder(">|:#")
+_MAYBE_CLOSING = LineFinder(
+    [
+        *_RULE_MARKS,
+        *(
+            "with ",
+            "thank",
+            "best",
+            "kind",
+            "warm",
+            "many ",
+            "regards",
+            "wishes",
+            "cheers",
+            "yours ",
+            "sincerely",
+        ),
+        *("faithfully", "all the best", "sent ", "begin ", "get outlook"),
+    ]
+)
+_NOT_IN_SIGNATURES = FUNCTION_WORDS - {"a", "of", "and", "at", "for", "the"}
+MARKERS = ("essage", "ESSAGE", "this line", "THIS LINE")
+_MARKER = re.compile("|".join(MARKERS))
 _SIGNATURE_LINES = 10  # netiquette says four, and company footers run to about ten
 _LONGEST_SIGN_OFF = 50  # characters
 _HEADER_LINES = 100
@@ -62,32 +88,55 @@ CUE = re.compile(
 
 def says_something(text: str) -> bool:
     """Whether it is more than a greeting, thanks and `see below`."""
-    lines = (line for line in map(str.strip, text.splitlines()) if not is_greeting(line))
-    return any(word not in _EMPTY_WORDS for line in lines for word in words(line))
+    for line in map(str.strip, text.splitlines()):
+        if not is_greeting(line):
+            for word in TOKEN.finditer(fold(line)):
+                if word[0] not in _EMPTY_WORDS:
+                    return True
+    return False
 
 
 def is_greeting(line: str) -> bool:
     return _GREETING.match(line) is not None
 
 
+def _is_attribution(line: str) -> bool:
+    if not line.endswith(_CUE_ENDS):
+        return False
+    # Only in German does the name follow the verb.
+    verb = 0 if "schrieb" in line else len(line.rstrip(":.").rstrip()) - len("a écrit")
+    return _ATTRIBUTION.search(line, verb) is not None
+
+
+def _has_contact(line: str) -> bool:
+    may_have_address = "@" in line or "www." in line or "://" in line
+    return bool(_PHONE.search(line) or (may_have_address and _ADDRESS.search(line)))
+
+
 def _is_signature_line(line: str, is_first: bool) -> bool:
     """A name, a post, an address or a number, where a message has verbs and words in lower case."""
-    pieces = [piece for piece in line.split() if any(map(str.isalpha, piece))]
-    if len(pieces) > 12 or line.endswith(("?", "!")) or line.upper().startswith(("PS", "P.S")):
+    if line.endswith(("?", "!")) or line.upper().startswith(("PS", "P.S")):
         return False
-    if any(piece.lower() in FUNCTION_WORDS - {"a", "of", "and", "at", "for", "the"} for piece in pieces):
+    if not _NOT_IN_SIGNATURES.isdisjoint(line.lower().split()):
         return False
-    plain = sum(piece.isalpha() and piece.islower() and piece not in FUNCTION_WORDS for piece in pieces)
-    return plain <= (2 if _CONTACT.search(line) else 1 if is_first and len(pieces) == 1 else 0)
+    pieces = [piece for piece in line.split() if piece[0].isalpha() or any(map(str.isalpha, piece))]
+    plain = len(
+        [piece for piece in pieces if piece.islower() and piece.isalpha() and piece not in FUNCTION_WORDS]
+    )
+    if len(pieces) > 12 or plain > 2:
+        return False
+    return not plain or (is_first and len(pieces) == 1) or _has_contact(line)
 
 
 class _Mail:
     """The lines of a text, each of which is kept or not. Those of a block of code always are."""
 
-    def __init__(self, text: str) -> None:
-        self.raw = without_code(text).split("\n") if "```" in text or "{" in text else text.split("\n")
-        self.lines = [line.strip() for line in self.raw]
-        self.quoted = {index for index, line in enumerate(self.raw) if ">" in line and _QUOTED.match(line)}
+    def __init__(self, text: str, may_have_marker: bool) -> None:
+        has_code = "{" in text or ("`" in text and "```" in text)
+        self.raw = (without_code(text) if has_code else text).split("\n")
+        self.lines = list(map(str.strip, self.raw))
+        self.quoted = {index for index in _MAYBE_QUOTED.among(self.lines) if _QUOTED.match(self.raw[index])}
+        self.may_have_marker = may_have_marker
         self.dropped: set[int] = set()
         self.subjects: set[int] = {0}
 
@@ -97,7 +146,9 @@ class _Mail:
     def _speaks(self, indexes: Sequence[int]) -> bool:
         """Whether these lines say something, besides an old subject and the name of whoever signed them."""
         lines = [self.lines[index] for index in indexes if index or not _REPLY.match(self.lines[0])]
-        if any(_POINTER.search(line) and not says_something(line) for line in lines):
+        joined = " ".join(lines).lower()
+        may_point = "fyi" in joined or "below" in joined
+        if may_point and any(_POINTER.search(line) and not says_something(line) for line in lines):
             return False
         has_signed = False
         for line in lines:
@@ -114,6 +165,8 @@ class _Mail:
             if not (_MAIL_FIELD.match(self.raw[end]) or _FIELD.match(self.raw[end]) or is_folded):
                 break
             end += 1
+        if end - start < 2:
+            return start
         known = [index for index in range(start, end) if _MAIL_FIELD.match(self.raw[index])]
         fields = {self.lines[index].strip("*").partition(":")[0].lower() for index in known}
         # A booking also has `From`, `To` and `Date`.
@@ -124,29 +177,32 @@ class _Mail:
 
     def _attribution_end(self, start: int) -> int:
         """The end of `On Monday, Ann wrote:`, which may take two lines."""
-        for end in (start + 1, start + 2):
-            line = " ".join(self.lines[start:end])
-            if len(line) < 2 * _LONGEST_CUE and _DATED.match(line) and _ATTRIBUTION.search(line):
-                return end
-        line, below = self.lines[start], [line for line in self.raw[start + 1 : start + 3] if line.strip()]
-        is_short = len(line.split()) <= 8 and len(line) < _LONGEST_CUE
-        return start + bool(is_short and below and _QUOTED.match(below[0]) and _ATTRIBUTION.search(line))
+        line = self.lines[start]
+        if line.startswith(_CUE_STARTS):
+            for end in (start + 1, start + 2):
+                joined = " ".join(self.lines[start:end])
+                if len(joined) < 2 * _LONGEST_CUE and _is_attribution(joined) and _DATED.match(joined):
+                    return end
+        if len(line) >= _LONGEST_CUE or not _is_attribution(line) or len(line.split()) > 8:
+            return start
+        below = [index for index in range(start + 1, min(start + 3, len(self.lines))) if self.lines[index]]
+        return start + bool(below and below[0] in self.quoted)
+
+    def _cues(self) -> list[int]:
+        """Only a line like these can begin a header, a marker or an attribution."""
+        found = _MAYBE_CUE.among(self.lines)
+        if self.may_have_marker:
+            found += [
+                i for i, line in enumerate(self.lines) if not line[:1].isalnum() and _MARKER.search(line)
+            ]
+        return sorted({0, *found})
 
     def drop_history(self) -> None:
         """Drops headers, and earlier messages. Those stay below `FYI`, and so does what is forwarded."""
         start = 0  # where the message in hand starts
         forwards = _FORWARD.match(self.lines[0]) is not None
         last_quoted = max(self.quoted, default=-1)
-        # Only a line like these can begin a header, a marker or an attribution.
-        likely = [
-            i
-            for i, line in enumerate(self.lines)
-            if not i
-            or line.endswith(_CUE_ENDS)
-            or line.startswith(_CUE_STARTS)
-            or (not line[:1].isalnum() and _MARKER.search(line))
-        ]
-        for index in likely:
+        for index in self._cues():
             if index < start:
                 continue
             line = self.lines[index]
@@ -156,9 +212,9 @@ class _Mail:
             ):
                 end = self._header_end(index)
                 self.subjects |= {i for i in range(index, end) if "subject:" in self.lines[i][:9].lower()}
-            elif _FORWARD.match(line) and "forwarded" in line[:_LONGEST_CUE].lower():
+            elif "forwarded" in line[:_LONGEST_CUE].lower() and _FORWARD.match(line):
                 end, is_earlier, forwards = index + 1, False, True
-            elif _EARLIER.match(line):
+            elif self.may_have_marker and _EARLIER.match(line):
                 end = index + 1
             elif line and (end := self._attribution_end(index)) > index:
                 # Where the quotation is marked, as it always is in news, answers may stand in it.
@@ -178,35 +234,44 @@ class _Mail:
     def _is_subject(self, index: int) -> bool:
         return index in self.subjects and self.lines[index].lstrip("*").lower().startswith("subject:")
 
+    def _own(self, start: int, end: int) -> Iterator[int]:
+        """The lines that are the writer's own, and still there."""
+        lines, quoted, dropped = self.lines, self.quoted, self.dropped
+        return (i for i in range(start, end) if lines[i] and i not in quoted and i not in dropped)
+
+    def _signed(self, closing: int, rest: list[int]) -> list[int]:
+        """Those of the lines after a farewell or a rule that are a signature."""
+        if self.raw[closing].rstrip("\r") == "-- " and len(rest) <= _SIGNATURE_LINES:  # the standard mark
+            return rest
+        signed: list[int] = []
+        for index in rest:
+            if not _is_signature_line(self.lines[index], not signed):
+                break
+            signed.append(index)
+        # The message may go on after a rule or a `Thanks!`. A signature ends the text or its paragraph.
+        while signed and signed != rest and self.lines[signed[-1] + 1]:
+            signed.pop()
+        return signed
+
     def drop_signature(self, start: int, end: int) -> None:
-        own = [index for index in self._kept(start, end) if index not in self.quoted]
-        short = [index for index in own if len(self.lines[index]) < _LONGEST_SIGN_OFF]
-        self.dropped.update(index for index in short if _DEVICE.match(self.lines[index]))
-        own = [index for index in own if index not in self.dropped]
-        first = next(
-            (place for place, index in enumerate(own) if says_something(self.lines[index])), len(own)
-        )
-        for place in range(first + 1, len(own)):
-            line = self.lines[own[place]]
-            if len(line) >= _LONGEST_SIGN_OFF and line[0] not in "-_=*~":
+        lines, closings = self.lines, []
+        for index in _MAYBE_CLOSING.among(lines[start:end]):
+            line = lines[index := index + start]
+            if len(line) < _LONGEST_SIGN_OFF and _DEVICE.match(line):
+                self.dropped.add(index)
+            elif len(line) < _LONGEST_SIGN_OFF or line[0] in _RULE_MARKS:
+                closings.append(index)
+        for closing in closings:
+            if closing in self.dropped:
                 continue
-            is_farewell = _FAREWELL.match(line) is not None
-            if not (is_farewell or _RULE.match(line)) or own[place] in self.dropped:
+            is_farewell = _FAREWELL.match(lines[closing]) is not None
+            if not (is_farewell or _RULE.match(lines[closing])):
                 continue
-            rest = own[place + 1 : place + _SIGNATURE_LINES + 2]
-            is_standard = self.raw[own[place]].rstrip("\r") == "-- " and len(rest) <= _SIGNATURE_LINES
-            signed: list[int] = []
-            for index in rest:
-                if not is_standard and not _is_signature_line(self.lines[index], not signed):
-                    break
-                signed.append(index)
-            # The message may go on after a rule or a `Thanks!`. A signature ends the text or its paragraph.
-            while signed and signed != rest and self.lines[signed[-1] + 1]:
-                signed.pop()
-            if (is_farewell and (signed or not rest)) or any(
-                _CONTACT.search(self.lines[index]) for index in signed
-            ):
-                self.dropped.update([own[place], *signed])
+            rest = list(islice(self._own(closing + 1, end), _SIGNATURE_LINES + 1))
+            signed = self._signed(closing, rest)
+            is_signed = (is_farewell and (signed or not rest)) or any(_has_contact(lines[i]) for i in signed)
+            if is_signed and any(says_something(lines[index]) for index in self._own(start, closing)):
+                self.dropped.update([closing, *signed])
 
     def drop_quotations(self) -> None:
         """A quotation that the writer brings in, as after `I get this:`, is part of the message.
@@ -216,33 +281,39 @@ class _Mail:
         if not self.quoted:
             return
         quoted, own = [], []
-        introduced = False
+        introduced = is_open = False  # whether a quotation awaits its answer
+        answers = 0
         for index, line in enumerate(self.lines):
+            if not line:
+                continue
             if index in self.quoted and not introduced:
                 quoted.append(index)
-            elif line and index not in self.dropped:
-                own.append(index)
-                is_cue = line.endswith(":") and not is_greeting(line) and not _ATTRIBUTION.search(line[-200:])
-                introduced = is_cue or (introduced and line.startswith(">"))
-            elif line:
+                is_open = True
+            elif index in self.dropped:
                 introduced = False
-        answered = {place for index in quoted if (place := bisect(own, index)) < len(own)}
-        if quoted and len(answered) < 2 and not _FORWARD.match(self.lines[0]) and self._speaks(own):
+            else:
+                own.append(index)
+                answers, is_open = answers + is_open, False
+                if answers > 1:
+                    return
+                is_cue = line[-1] == ":" and not is_greeting(line) and not _is_attribution(line[-200:])
+                introduced = is_cue or (introduced and line[0] == ">")
+        if quoted and not _FORWARD.match(self.lines[0]) and self._speaks(own):
             self.dropped.update(quoted)
 
 
-def mail_edits(text: str) -> Iterator[Edit]:
+def mail_edits(text: str, may_have_marker: bool = True) -> Iterator[Edit]:
     """Removes headers but for the subject, earlier messages, quotations and the signature."""
-    mail = _Mail(text)
+    mail = _Mail(text, may_have_marker)
     mail.drop_history()
     mail.drop_quotations()
-    starts = [0, *accumulate(len(line) + 1 for line in mail.raw)]
-    first = 0
-    for index in sorted(mail.dropped | mail.subjects):
-        if index in mail.dropped:
-            if index - 1 not in mail.dropped:
-                first = index
-            if index + 1 not in mail.dropped:
-                yield Edit(starts[first], min(starts[index + 1], len(text)))
+    starts = [0, *accumulate(map(len, mail.raw))]  # but for the line feeds, one for each line above
+    dropped, first = mail.dropped, 0
+    for index in sorted(dropped | mail.subjects):
+        if index in dropped:
+            if index - 1 not in dropped:
+                first = starts[index] + index
+            if index + 1 not in dropped:
+                yield Edit(first, min(starts[index + 1] + index + 1, len(text)))
         elif (prefix := _SUBJECT.match(mail.raw[index])) and prefix[0].strip():
-            yield Edit(starts[index], starts[index] + prefix.end())
+            yield Edit(starts[index] + index, starts[index] + index + prefix.end())

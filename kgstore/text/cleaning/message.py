@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from kgstore.loops import PhraseFinder
 from kgstore.text.cleaning import mail
 from kgstore.text.cleaning.edits import Edit, Message
 from kgstore.text.cleaning.footers import notice_edits, without_footers
@@ -25,24 +26,15 @@ _RUN_ON_HISTORY = re.compile(
 )
 _BLOCK_TEXTS, _BLOCK_CHARACTERS = 1000, 5_000_000  # the texts among which footers are looked for
 
+# A text without one of these is spared the pattern that it hints at.
+_OF_ADDRESS = frozenset({"://", ".com/", "www.", "[cid:", "[image:"})
+_OF_HISTORY = frozenset({"wrote:", "Original Message"})
+_OF_NOTICE = frozenset({"onfidential", "addressee", "CONFIDENTIAL"})
+_HINTS = PhraseFinder(*_OF_ADDRESS, *_OF_HISTORY, *_OF_NOTICE, *mail.MARKERS)
 
-def _may_have_notice(text: str) -> bool:
-    return "onfidential" in text or "addressee" in text or "CONFIDENTIAL" in text
 
-
-def _is_plain(text: str) -> bool:
-    """Searches for one character are many times quicker than a pattern."""
-    return not (
-        ("<" in text and ">" in text)
-        or ("&" in text and ";" in text)
-        or ("@" in text and _DOMAIN.search(text) is not None)
-        or "\x1b" in text
-        or ("/" in text and ("://" in text or ".com/" in text))
-        or (":" in text and ("wrote:" in text or "[cid:" in text or "[image:" in text))
-        or ("\n" in text and (text[0] == ">" or mail.CUE.search(text) is not None))
-        or "www." in text
-        or (len(text) > 40 and (_may_have_notice(text) or "Original Message" in text))
-    )
+def _has_address(text: str, hints: set[str]) -> bool:
+    return not _OF_ADDRESS.isdisjoint(hints) or ("@" in text and _DOMAIN.search(text) is not None)
 
 
 def _without_markup(message: Message) -> Message:
@@ -60,44 +52,38 @@ def _without_markup(message: Message) -> Message:
     return message
 
 
-def _without_mail(message: Message) -> Message:
-    text = message.text
-    has_history = "wrote:" in text or "Original Message" in text
+def _without_mail(message: Message, hints: set[str]) -> Message:
+    text, has_history = message.text, not _OF_HISTORY.isdisjoint(hints)
     if has_history and (found := _RUN_ON_HISTORY.search(text)):
         is_one_line = "\n" not in text[found.start() :].rstrip()
         if is_one_line and mail.says_something(text[: found.start()]):
             message = message.edited([Edit(found.start(), len(text))])
-    if _may_have_notice(text):
+    if not _OF_NOTICE.isdisjoint(hints):
         message = message.edited(notice_edits(message.text))
     if "\n" in text:
         if has_history or text[0] == ">" or mail.CUE.search(text):
-            message = message.edited(mail.mail_edits(message.text))
-        message = message.edited(Edit(*found.span()) for found in _ENCODED.finditer(message.text))
+            message = message.edited(mail.mail_edits(message.text, not hints.isdisjoint(mail.MARKERS)))
+        if _ENCODED.search(message.text):
+            message = message.edited(Edit(*found.span()) for found in _ENCODED.finditer(message.text))
     return message
 
 
 def find_message(text: str) -> Message:
     """The text without markup, web addresses, earlier messages, signature and legal notice."""
-    if _is_plain(text):
-        return Message(text)
-    message = _without_mail(_without_markup(Message(text)))
-    rest = message.text
-    if (
-        "://" in rest
-        or ("@" in rest and _DOMAIN.search(rest))
-        or "www." in rest
-        or ".com/" in rest
-        or "[cid:" in rest
-        or "[image:" in rest
-    ):
-        bare = message.edited(Edit(*found.span(), " ") for found in _ADDRESS.finditer(rest))
+    message = _without_markup(Message(text))
+    hints = _HINTS.within(message.text)
+    message = _without_mail(message, hints)
+    if _has_address(message.text, hints):
+        bare = message.edited(Edit(*found.span(), " ") for found in _ADDRESS.finditer(message.text))
         # An address that is all there is, as in a search log, is the message.
         message = bare if any(map(str.isalnum, bare.text)) else message
     return message
 
 
 def clean(text: str) -> str:
-    if _is_plain(text):
+    if not (
+        "\n" in text or "<" in text or "&" in text or "@" in text or "\x1b" in text or _HINTS.within(text)
+    ):
         return text
     message = find_message(text)
     return message.text.strip() if message.steps else text
@@ -114,7 +100,7 @@ def clean_all(texts: Iterable[str]) -> Iterator[str]:
     before: list[str] = []
     size = 0
     for text in texts:
-        block.append(text if _is_plain(text) else clean(text))
+        block.append(clean(text))
         size += len(text)
         if len(block) == _BLOCK_TEXTS or size > _BLOCK_CHARACTERS:
             yield from without_footers(block)
