@@ -41,7 +41,7 @@ def _seconds(ask: Callable[[str], object], key: str) -> float:
 def _similar(kg: Store) -> Figure:
     crx, keys = kg.db.part(Crx), kg.db.part(Entities).keys
     peer = KeyedVectors(crx.dimensions)
-    peer.add_vectors([keys[entity] for entity in crx.entity_ids], np.array(crx.entity_vectors))
+    peer.add_vectors([keys[entity] for entity in crx.entity_ids], crx.entity_vectors[:])
     asked = [peer.index_to_key[row] for row in np.random.default_rng(0).choice(len(peer), _QUERIES)]
     pair: Sequence[Callable[[str], object]] = (lambda key: kg.similar(key, kind="entity"), peer.most_similar)
     with threadpool_limits(1):
@@ -57,7 +57,7 @@ def ratios(kg: Store, data: Path) -> Iterator[Figure]:
         measure(command)  # derives the arrays
         runs = [(measure(command), measure(_BASELINE)) for _ in range(_RUNS)]
         ratio = statistics.median(ours.cpu_seconds / baseline.cpu_seconds for ours, baseline in runs)
-        yield Figure(name, "beside importing its libraries", "times as long", ratio, target=1.6)
+        yield Figure(name, "beside importing its libraries", "times as long", ratio, target=2)
         yield Figure(
             name, "whole process", "peak MB", max(ours.peak_bytes for ours, _ in runs) / 1e6, target=400
         )

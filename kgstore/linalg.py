@@ -78,19 +78,14 @@ def common_direction(blocks: Iterable[tuple[Floats, NDArray[Any]]], fewest: int 
     return (total / weight if count >= fewest else 0 * total).astype(np.float32)
 
 
-def centre(matrix: Floats, rows: Ints, weights: NDArray[Any], fewest: int = FEW_VECTORS) -> Floats:
-    """Take their common direction out of some rows, in place, and scale them to length one.
+def centre(matrix: Floats, rows: Ints) -> None:
+    """Take their mean out of some rows, in place, and scale them to length one.
 
-    Embeddings share a large common direction, which makes everything look alike. Gives each row's length
-    before the scaling.
+    Embeddings share a large common direction, which makes everything look alike.
     """
-    blocks = ((matrix[rows[part]], weights[part]) for part in chunks(np.arange(len(rows))))
-    mean, found = common_direction(blocks, fewest), [np.empty(0, np.float32)]
+    mean = common_direction(((matrix[chunk], np.ones(len(chunk))) for chunk in chunks(rows)), fewest=1)
     for chunk in chunks(rows):
-        centred = matrix[chunk] - mean
-        found.append(lengths(centred))
-        matrix[chunk] = unit(centred)
-    return np.concatenate(found)
+        matrix[chunk] = unit(matrix[chunk] - mean)
 
 
 def whitening(sample: Floats) -> tuple[Floats, Floats]:

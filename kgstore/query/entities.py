@@ -22,9 +22,8 @@ class Entities(Part):
         )
         folder.save_array("kinds", kinds["kind"].astype(np.uint8))
         folder.save_array("proper", db.columns("SELECT proper FROM kg_entity ORDER BY id")["proper"])
-        folder.save_strings("all_keys", db.texts("SELECT key FROM kg_entity_key ORDER BY key"))
         ids = db.columns("SELECT entity_id FROM kg_entity_key ORDER BY key")["entity_id"]
-        folder.save_index("by_key", folder.strings("all_keys"), ids)
+        folder.save_index("by_key", db.texts("SELECT key FROM kg_entity_key ORDER BY key"), ids)
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.keys = folder.strings("keys")

@@ -43,10 +43,8 @@ class Lexicon(Part):
         counts = db.columns("SELECT count FROM kg_term ORDER BY term")["count"]
         folder.save_array("counts", counts)
         forms = f"FROM kg_form JOIN {_NUMBERED} USING (term) GROUP BY form ORDER BY form"
-        folder.save_strings("form_texts", db.texts(f"SELECT form {forms}"))
-        folder.save_index(
-            "forms", folder.strings("form_texts"), db.columns(f"SELECT min(row) AS row {forms}")["row"]
-        )
+        rows = db.columns(f"SELECT min(row) AS row {forms}")["row"]
+        folder.save_index("forms", db.texts(f"SELECT form {forms}"), rows)
         meanings = db.columns(
             f"""SELECT row, entity_id, prior::FLOAT AS prior, proper FROM kg_meaning JOIN {_NUMBERED} USING (term)
                 ORDER BY row, kg_meaning.prior DESC, entity_id"""

@@ -8,7 +8,7 @@ from kgstore.choices import NeighbourKind, NeighbourModel
 from kgstore.errors import NoEvidenceError, UsageError, check_choice, check_positive
 from kgstore.io.limits import check_query
 from kgstore.linalg import Floats, Ints, best, chunks
-from kgstore.query.embeddings import Space, space_of
+from kgstore.query.embeddings import Centred, Space, space_of
 from kgstore.query.entities import Entities
 from kgstore.query.lexicon import Lexicon
 from kgstore.query.links import Links
@@ -46,7 +46,9 @@ def _reliability(counts: Ints) -> Floats:
     return (counts / (counts + RELIABLE_COUNT)).astype(np.float32)
 
 
-def _nearest(vector: Floats, matrix: Floats, counts: Ints, own: int, top: int) -> tuple[Ints, Floats, Floats]:
+def _nearest(
+    vector: Floats, matrix: Centred, counts: Ints, own: int, top: int
+) -> tuple[Ints, Floats, Floats]:
     """Candidate rows, their cosines and their discounts. Discounts only lower a score, so the best are among these."""
     cosines = matrix @ vector
     count = min(max(_CANDIDATES, 20 * top), len(cosines))

@@ -1,20 +1,25 @@
-"""Memory-mapped arrays, string lists and string indexes, kept as files in one folder."""
+"""Memory-mapped arrays, tables, string lists and string indexes, kept as files in one folder."""
 
+import math
 import mmap
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import marisa_trie
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
-from kgstore.linalg import Ints
+from kgstore.linalg import Floats, Ints, chunks, unit
 
 _BLOCK = 1 << 20
 _DESCRIPTORS = 10_240  # the most that macOS grants
+_STEPS = [*range(8), *range(-8, 0)]  # what each half of a byte stands for
+_PAIRS = np.array([complex(high, low) for high in _STEPS for low in _STEPS], np.complex64)
 
 
 class _MappedTrie(marisa_trie.Trie):  # type: ignore[misc]
@@ -63,8 +68,51 @@ class Index:
         return np.fromiter(map(self.get, keys), np.int64, len(keys))
 
 
+class SharedRows:
+    """A table in which equal rows are stored once. It is indexed as an array is."""
+
+    def __init__(self, distinct: NDArray[Any], places: Ints) -> None:
+        self._distinct, self._places = distinct, places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is tuple:
+            return self._distinct[self._places[key[0]], key[1]]
+        return self._distinct[self._places[key]]
+
+    def take(self, rows: Any) -> NDArray[Any]:
+        taken: NDArray[Any] = self._distinct.take(self._places.take(rows), 0)
+        return taken
+
+
+class CoarseVectors:
+    """Directions at half a byte a component, which moves a cosine by about 0.01."""
+
+    def __init__(self, table: SharedRows, size: int) -> None:
+        self._table, self.size = table, size
+
+    def take(self, rows: Any) -> Floats:
+        """At length one, or zero."""
+        return np.asarray(unit(_PAIRS.take(self._table.take(rows)).view(np.float32)[:, : self.size]))
+
+
+def _halves(vectors: Floats) -> NDArray[np.uint8]:
+    steps = np.rint(vectors * (7.49 / np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)))
+    steps = np.pad(steps.astype(np.int8), [(0, 0), (0, vectors.shape[1] % 2)]).view(np.uint8) & 15
+    return np.asarray(steps[:, ::2] << 4 | steps[:, 1::2])
+
+
+def _write_zeros(file: IO[bytes], size: int) -> None:
+    """Filling a sparse file through a mapping, on a full disk, would end the process with SIGBUS."""
+    for done in range(0, size, _BLOCK):
+        file.write(bytes(min(_BLOCK, size - done)))
+    file.flush()
+
+
 class Folder:
-    """Writes the three kinds of file, and maps them back in."""
+    """Writes each kind of file, and maps them back in."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -76,12 +124,39 @@ class Folder:
         """An array of zeros on disk, to be filled in place when it may not fit in memory."""
         path = self.path / f"{name}.npy"
         array: NDArray[Any] = np.lib.format.open_memmap(path, "w+", dtype, shape)
-        # The file is sparse so far, and filling it on a full disk would end the process with SIGBUS.
         with path.open("rb+") as file:
             file.seek(-array.nbytes, os.SEEK_END)
-            for done in range(0, array.nbytes, _BLOCK):
-                file.write(bytes(min(_BLOCK, array.nbytes - done)))
+            _write_zeros(file, array.nbytes)
         return array
+
+    def draft_array(self, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+        """As `new_array`, in a file that goes when the array does."""
+        with tempfile.TemporaryFile(dir=self.path) as file:
+            _write_zeros(file, math.prod(shape) * np.dtype(dtype).itemsize + 1)
+            return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+    def save_rows(self, name: str, table: NDArray[Any]) -> None:
+        digests = np.fromiter(map(xxh3_64_intdigest, table), np.uint64, len(table))
+        _, first, places = np.unique(digests, return_index=True, return_inverse=True)
+        kept = np.sort(first)
+        fill(
+            self.new_array(name, (len(kept), *table.shape[1:]), table.dtype),
+            (table[rows] for rows in chunks(kept)),
+        )
+        self.save_array(f"{name}.places", kept.searchsorted(first).astype(np.int32)[places])
+
+    def rows(self, name: str) -> SharedRows:
+        return SharedRows(self.array(name), self.array(f"{name}.places"))
+
+    def save_directions(self, name: str, shape: tuple[int, int], blocks: Iterable[Floats]) -> None:
+        """Rows beyond the blocks are zeros."""
+        table = self.draft_array((shape[0], (shape[1] + 1) // 2), np.uint8)
+        fill(table, map(_halves, blocks))
+        self.save_rows(name, table)
+        self.save_array(f"{name}.size", np.array(shape[1:]))
+
+    def directions(self, name: str) -> CoarseVectors:
+        return CoarseVectors(self.rows(name), int(self.array(f"{name}.size")[0]))
 
     def array(self, name: str) -> NDArray[Any]:
         # A plain view, since indexing a np.memmap costs several times more.
@@ -90,7 +165,8 @@ class Folder:
     def save_strings(self, name: str, strings: Iterable[str]) -> None:
         with (self.path / f"{name}.text").open("wb") as file:
             sizes = np.fromiter((file.write(text.encode()) for text in strings), np.int64)
-        self.save_array(f"{name}.offsets", np.concatenate([[0], np.cumsum(sizes)]))
+        offsets = np.concatenate([[0], np.cumsum(sizes)])
+        self.save_array(f"{name}.offsets", offsets.astype(np.min_scalar_type(offsets[-1])))
 
     def strings(self, name: str) -> Strings:
         offsets = self.array(f"{name}.offsets")
@@ -108,8 +184,14 @@ class Folder:
             trie.memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return trie.map(trie.memory)
 
-    def save_index(self, name: str, keys: Sequence[str] | Strings, values: Ints | None = None) -> None:
+    def save_index(self, name: str, keys: Iterable[str], values: Ints | None = None) -> None:
         """Index distinct keys. A key's value is its position, unless `values` are given."""
+        if not isinstance(keys, Sized):  # a stream, which may not fit in memory
+            self.save_strings("keys.draft", keys)
+            self.save_index(name, self.strings("keys.draft"), values)
+            for draft in self.path.glob("keys.draft.*"):
+                draft.unlink()
+            return
         trie = marisa_trie.Trie(iter(keys))
         self.save_trie(name, trie)
         by_slot = np.empty(len(trie), np.int32)

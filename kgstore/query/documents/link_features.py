@@ -194,7 +194,7 @@ class Describer(Part):
         if not (spots := self._spots(text, block, in_query)):
             return []
         options = [self._options(spot.form, spot.phrase) for spot in spots]
-        words = self.inventory.word_features.take([word.form.word for word in block], 0)
+        words = self.inventory.word_features.take([word.form.word for word in block])
         context, present = self._context(block, spots, options, words), {word.word for word in block}
         # A full name in this block counts as one in an earlier block does.
         full = {

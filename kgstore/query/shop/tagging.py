@@ -170,7 +170,7 @@ class Tagger(Part):
         model, (words, known) = _model_for(vectors), store_facts(db)
         weights = _fitted(model).profile
         width = profiles(weights, word_facts([PROBE]), vectors.look_up([PROBE]).vectors).shape[1]
-        table = folder.new_array("profiles", (len(words) + 1, width), np.float32)
+        table = folder.new_array("profiles", (len(words) + 1, width), np.float16)
         for rows in chunks(np.arange(len(words))):
             some = words[rows[0] : rows[-1] + 1]
             table[rows] = profiles(weights, word_facts(some, known[rows]), vectors.look_up(some).vectors)
@@ -193,7 +193,7 @@ class Tagger(Part):
 
     def _profile(self, word: str) -> Floats:
         if (row := self._rows.get(word)) >= 0:
-            return np.asarray(self._table[row])
+            return np.asarray(self._table[row], np.float32)
         return np.asarray(
             profiles(self._weights.profile, word_facts([word]), self._vectors.look_up([word]).vectors)[0]
         )
@@ -202,7 +202,7 @@ class Tagger(Part):
         self, words: Sequence[str], phrases: Sequence[LongTerm], measured: Sequence[int]
     ) -> list[list[float]]:
         """For each word, the log-odds of each attribute and then of being the head."""
-        weights, table = self._weights, np.array([*map(self.profile, words), self._table[-1]])
+        weights, table = self._weights, np.array([*map(self.profile, words), self._table[-1]], np.float32)
         hidden = in_context(table, words, phrases, measured).dot(weights.hidden)
         hidden += weights.hidden_bias
         scores: list[list[float]] = (np.maximum(hidden, 0).dot(weights.output) + weights.output_bias).tolist()

@@ -93,7 +93,7 @@ def save_vocabulary(folder: Folder, db: Database, names: Iterable[tuple[str, int
     folder.save_strings("spellings", spellings)
     folder.save_index("rows", spellings)
     folder.save_array("shelves", np.array([ord(word[0]) << 16 | len(word) for word in spellings], np.int64))
-    folder.save_array("standings", np.array(standings, np.float32).reshape(-1, len(Standing._fields)))
+    folder.save_rows("standings", np.array(standings, np.float32).reshape(-1, len(Standing._fields)))
     for phrase in (*db.texts(_PHRASES), *logged):
         for first, second in pairwise(phrase.split()):
             pairs[pair_key(first, second)] += 0
@@ -103,7 +103,7 @@ def save_vocabulary(folder: Folder, db: Database, names: Iterable[tuple[str, int
 class KnownWords:
     def __init__(self, folder: Folder) -> None:
         self._rows, self._spellings = folder.index("rows"), folder.strings("spellings")
-        self._standings, self._shelves = folder.array("standings"), folder.array("shelves")
+        self._standings, self._shelves = folder.rows("standings"), folder.array("shelves")
         self._pairs, self._letters = folder.index("pairs"), folder.array("letters")
         # From 0 without a catalogue to about 1 for a large one, which then has most of what its shoppers mean.
         self.breadth = log1p(np.count_nonzero(self._standings[:, Standing._fields.index("own")]) / 300) / 3

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgstore.linalg import Floats, best, chunks
+from kgstore.linalg import Floats, best, chunks, lengths, packed
+from kgstore.loops import row_products
 from kgstore.query.embeddings import Crx
 from kgstore.query.taxonomy.below import best_edges, edges_below
 from kgstore.query.taxonomy.network import Network
@@ -17,7 +18,7 @@ from kgstore.query.taxonomy.phrases import KIND_OF, concepts_of
 from kgstore.query.taxonomy.prototypes import vector_of
 from kgstore.query.taxonomy.vertices import Vertex
 from kgstore.query.word_vectors import WordVectors
-from kgstore.store.arrays import Folder
+from kgstore.store.arrays import Folder, fill
 from kgstore.store.database import Database, Part
 from kgstore.text.tokens import content_words
 
@@ -45,20 +46,25 @@ class ConceptVectors(Part):
         query = f"SELECT concept FROM kg_isa GROUP BY ALL HAVING count(*) >= {SETTINGS.least_instances} ORDER BY ALL"
         terms, space = [term for (term,) in db.rows(query)], db.part(WordVectors)
         folder.save_strings("terms", terms)
-        vectors = folder.new_array("vectors", (len(terms), space.dimensions), np.float32)
+        vectors = folder.new_array("vectors", (len(terms), space.dimensions), np.int8)
         for rows in chunks(np.arange(len(terms))):
-            vectors[rows] = space.texts([terms[row] for row in rows])
+            vectors[rows] = packed(space.texts([terms[row] for row in rows]))
+        found = (lengths(vectors[rows].astype(np.float32)) for rows in chunks(np.arange(len(terms))))
+        fill(folder.new_array("lengths", (len(terms),), np.float32), found)
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.terms = folder.strings("terms")
-        self.vectors: Floats = folder.array("vectors")
+        self._vectors, self._lengths = folder.array("vectors"), folder.array("lengths")
+
+    def cosines(self, vector: Floats) -> Floats:
+        return np.asarray(row_products(self._vectors, vector) / np.maximum(self._lengths, 1))
 
 
 def _stand_ins(db: Database, text: str, heads: list[Vertex]) -> dict[Vertex, float]:
     network, known = db.part(Network), db.part(ConceptVectors)
     found = dict.fromkeys(heads, SETTINGS.head)
     if db.part(WordVectors).has_encoder:  # the vectors of a store's own text only tell topics apart
-        cosines = known.vectors @ db.part(WordVectors).texts([text])[0]
+        cosines = known.cosines(db.part(WordVectors).texts([text])[0])
         # `car` is near `car brand`, and another kind of thing.
         modifiers = set(content_words(text)).difference(*(head.term.split() for head in heads))
         rows = best(cosines, 4 * SETTINGS.concepts)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import duckdb
 import numpy as np
 
-from kgstore.linalg import Floats, Ints, best, centre, chunks, matrix_of, unit
+from kgstore.linalg import Floats, best, centre, chunks, matrix_of, unit
 from kgstore.query.word_vectors import WordVectors
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
@@ -74,8 +74,7 @@ def _load(sql: duckdb.DuckDBPyConnection, query: str, vectors: Floats) -> None:
     for batch in sql.execute(query).to_arrow_reader(1 << 14):
         filled.append(batch["row"].to_numpy())
         vectors[filled[-1]] = unit(matrix_of(batch))
-    rows = np.concatenate(filled)
-    centre(vectors, rows, np.ones(len(rows)), fewest=1)
+    centre(vectors, np.concatenate(filled))
 
 
 def _load_distilled(sql: duckdb.DuckDBPyConnection, space: WordVectors, vectors: Floats) -> None:
@@ -115,7 +114,7 @@ class Directions(Part):
         with db.new_cursor() as sql:
             sql.execute(ROWS)
             (count,) = sql.execute("SELECT count(*) + 1 FROM vector_row").fetchall()[0]
-            vectors = folder.new_array("draft", (count, size), np.float32)
+            vectors = folder.draft_array((count, size), np.float32)
             for source in _SOURCES:
                 _load(sql, source, vectors[:, :trained])
             if size > trained:
@@ -123,23 +122,7 @@ class Directions(Part):
                 _load_distilled(sql, space, vectors[:, trained:])
             _mix(sql, vectors, (_SIGNATURES, SETTINGS.signature), (_CONTEXTS, SETTINGS.contexts))
             _mix(sql, vectors, (_INSTANCES, 1.0), (_NAMES, SETTINGS.name))
-        packed = folder.new_array("vectors", (count, size), np.int8)
-        for rows in chunks(np.arange(count)):
-            packed[rows] = np.clip(np.rint(vectors[rows] * _scale(size)), -127, 127)
-        del vectors
-        (folder.path / "draft.npy").unlink()
+        folder.save_directions("vectors", (count, size), (vectors[rows] for rows in chunks(np.arange(count))))
 
     def __init__(self, db: Database, folder: Folder) -> None:
-        self._vectors = folder.array("vectors")
-        self._factor = np.float32(1 / _scale(self._vectors.shape[1]))
-
-    def take(self, rows: Ints | list[int]) -> Floats:
-        """The unit vectors in these rows."""
-        vectors = self._vectors.take(rows, 0).astype(np.float32)
-        vectors *= self._factor
-        return vectors
-
-
-def _scale(size: int) -> float:
-    """What fills a byte: the components of a unit vector are seldom five deviations from zero."""
-    return 127 * max(1.0, float(size**0.5) / 5)
+        self.take = folder.directions("vectors").take

@@ -121,10 +121,10 @@ class Inventory(Part):
             rows = np.arange(1, candidates + 1)
             keys = folder.new_array("keys", (candidates + 1, len(KEY)), np.int64)
             _fill(sql, _selected(queries.CANDIDATE_KEYS, queries.CANDIDATE_ROWS), keys, rows)
-            traits = folder.new_array("traits", (candidates + 1, len(TRAIT)), np.float32)
+            traits = folder.draft_array((candidates + 1, len(TRAIT)), np.float32)
             _fill(sql, _selected(queries.CANDIDATE_TRAITS, "candidate"), traits, rows)
             folder.save_strings("labels", _labels(sql))
-            features = folder.new_array("words", (words + 1, len(queries.WORD_FEATURES)), np.float32)
+            features = folder.draft_array((words + 1, len(queries.WORD_FEATURES)), np.float32)
             listed = ", ".join(f"({each})::REAL" for each in queries.WORD_FEATURES.values())
             _fill(sql, f"SELECT {listed} FROM word ORDER BY number", features, np.arange(1, words + 1))
             features[0] = [_UNSEEN_WORD.get(name, 0.0) for name in queries.WORD_FEATURES]
@@ -133,15 +133,17 @@ class Inventory(Part):
             trie = marisa_trie.Trie(texts_of(sql, spaced), num_tries=1, cache_size=marisa_trie.HUGE_CACHE)
             folder.save_trie("forms", trie)
             slots = np.fromiter(map(trie.key_id, texts_of(sql, spaced)), np.int64, len(trie))
-            forms = folder.new_array("forms", (len(trie), len(UNKNOWN)), np.int32)
+            forms = folder.draft_array((len(trie), len(UNKNOWN)), np.int32)
             _fill(sql, f"SELECT {', '.join(Form._fields)} FROM form", forms, slots)
+        for name, table in (("traits", traits), ("words", features), ("forms", forms)):
+            folder.save_rows(name, table)
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.trie = folder.trie("forms")
         self.keys = folder.array("keys")
-        self.traits = folder.array("traits")
-        self.word_features = folder.array("words")
-        self._forms = folder.array("forms")
+        self.traits = folder.rows("traits")
+        self.word_features = folder.rows("words")
+        self._forms = folder.rows("forms")
         self._labels: Strings = folder.strings("labels")
         # Queries use the same few thousand words again and again, and unpacking a row costs more than finding it.
         self.candidate = lru_cache(_UNPACKED)(self._candidate)
@@ -159,7 +161,9 @@ class Inventory(Part):
         return UNKNOWN if slot is None else self._form(slot)
 
     def _candidate(self, row: int) -> Candidate:
-        return Candidate._make(self._labels[row].split(queries.SEPARATOR))
+        kind, term, concept, sense, entity, name, external_id = self._labels[row].split(queries.SEPARATOR)
+        sense = term + sense if sense.startswith("/") else sense
+        return Candidate(kind, term, concept, sense, entity, name or entity, external_id)
 
 
 def _labels(sql: duckdb.DuckDBPyConnection) -> Iterator[str]:

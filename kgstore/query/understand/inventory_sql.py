@@ -235,10 +235,14 @@ CANDIDATE_TRAITS = {
 
 
 def labels(fields: Sequence[str]) -> str:
-    """Some fields of each candidate, joined into one text."""
+    """Some fields of each candidate, joined into one text.
+
+    To save space, a sense's key goes without its term, and a name is left out where it is the entity's key.
+    """
     return f"""
         SELECT array_to_string([replace(coalesce(part, ''), chr(31), ' ') FOR part IN [{", ".join(fields)}]], chr(31))
-        FROM (SELECT c.* REPLACE (coalesce(t.display, concept) AS concept)
+        FROM (SELECT c.* REPLACE (coalesce(t.display, concept) AS concept, nullif(name, entity) AS name,
+                                 if(starts_with(sense, c.term || '/'), sense[length(c.term) + 1:], sense) AS sense)
               FROM candidate c LEFT JOIN kg_term t ON t.term = concept)
         ORDER BY number"""
 

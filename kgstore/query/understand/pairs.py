@@ -1,7 +1,8 @@
 """A sparse matrix that answers a few hundred scattered look-ups in a handful of NumPy calls.
 
 Rows and columns are named by digests, and a cell's key is the exclusive or of the two. The cells are in a
-cuckoo hash table: each is in one of two slots, where a binary search would miss the cache twenty times.
+cuckoo hash table: each is in one of three slots, where a binary search would miss the cache twenty times. A slot
+keeps 24 bits of the key, so about one missing cell in six million is taken for another.
 """
 
 import hashlib
@@ -17,8 +18,8 @@ Keys = NDArray[np.int64]
 _VALUE_BITS = 8  # a cell's value shares a word with its key
 _KEY_MASK = (1 << 63) - (1 << _VALUE_BITS)
 _STEP = np.float32(1 / 24)  # values are logarithms, and kept to this precision
-_SHIFTS = np.array([[_VALUE_BITS], [27]])
-_ROUNDS = 500
+_SHIFTS = np.array([[_VALUE_BITS], [17], [27]])
+_ROUNDS = 5000
 
 
 def digest(kind: str, name: str) -> int:
@@ -33,18 +34,16 @@ def sql_digest(kind: str, name: str) -> str:
 
 
 def _place(cells: Keys, size: int) -> Keys | None:
-    """All cells move at once. One that loses a slot, or is pushed out of one, tries its other slot."""
-    table = np.zeros(size, np.int64)
-    homeless, slots = cells, (cells >> _SHIFTS[0]) % size
+    """All cells move at once. One that loses a slot, or is pushed out of one, tries another of its own."""
+    table, homeless, dice = np.zeros(size, np.int64), cells, np.random.default_rng(0)
     for _ in range(_ROUNDS):
         if not len(homeless):
             return table
+        slots = (homeless >> dice.choice(_SHIFTS[:, 0], len(homeless))) % size
         before = table[slots]
         table[slots] = homeless
         homeless = np.where(table[slots] == homeless, before, homeless)
-        homeless, slots = homeless[homeless != 0], slots[homeless != 0]
-        first, second = (homeless >> _SHIFTS) % size
-        slots = np.where(first == slots, second, first)
+        homeless = homeless[homeless != 0]
     return None
 
 
@@ -54,12 +53,12 @@ class PairTable:
     @staticmethod
     def save(folder: Folder, name: str, keys: Keys, values: Floats) -> None:
         steps = np.clip(np.rint(values / _STEP), 0, (1 << _VALUE_BITS) - 1).astype(np.uint8)
-        cells = (keys | steps)[steps > 0]
-        size = int(len(cells) * 2.25) + 16  # two slots a key work up to half full
+        cells = np.unique((keys | steps)[steps > 0])
+        size = int(len(cells) * 1.16) + 16  # three slots a key work up to nine tenths full
         # The size is odd, since the keys of a grid agree in their low bits more often than chance.
         while (table := _place(cells, size | 1)) is None:
             size += size // 8
-        folder.save_array(name, table)
+        folder.save_array(name, table.astype(np.uint32))
 
     def __init__(self, folder: Folder, name: str) -> None:
         self._table = folder.array(name)
@@ -67,8 +66,8 @@ class PairTable:
     def get(self, keys: Keys) -> Floats:
         flat = keys.ravel()
         found = self._table.take((flat >> _SHIFTS) % len(self._table))
-        found ^= flat  # leaves the value where the key is the same, and far more elsewhere
-        steps = np.minimum(found[0], found[1])
+        found ^= flat.astype(np.uint32)  # leaves the value where the key is the same, and far more elsewhere
+        steps = np.minimum.reduce(found)
         values: Floats = np.multiply(steps, steps < 1 << _VALUE_BITS, dtype=np.float32)
         values *= _STEP
         return values.reshape(keys.shape)

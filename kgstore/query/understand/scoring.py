@@ -88,7 +88,7 @@ class SenseScorer:
     def scores(self, lattice: Lattice, model: SenseModel) -> Scores:
         weights, count = _weights(model), len(lattice.spans)
         candidates, owners = np.array(lattice.candidates), np.array(lattice.owners)
-        keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates, 0)
+        keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates)
         unary = self._unary(lattice, traits, owners, weights)
         roles = list(slots(self.inventory, lattice)) if model.object else []
         columns, vectors = self._witnesses(lattice, keys)

@@ -176,7 +176,7 @@ def joinable_words(function: Sequence[bool], breaks: Sequence[int]) -> list[bool
 def joints_of(
     inventory: Inventory, known: Sequence[dict[int, Form]], joinable: Sequence[bool]
 ) -> list[float]:
-    features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known], 0)
+    features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known])
     sides = features.dot(_SIDES).tolist()
     joints: list[float] = (features[:-1] * features[1:]).dot(_PRODUCT).tolist()
     for place in range(len(joints)):
