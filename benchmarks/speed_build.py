@@ -77,10 +77,9 @@ def ratios(kg: Store, data: Path) -> Iterator[Figure]:
             "beside parsing the whole corpus",
             "CPU time",
             whole.cpu_seconds / parse_seconds(corpus),
-            target=0.8,
+            target=0.55,
         )
         yield Figure("build", "all processes", "peak GB", whole.peak_bytes / 1e9, target=4)
-        yield Figure("build", "the store", "GB", (folder / "whole.duckdb").stat().st_size / 1e9)
         tenth = build_cost(write_tenth(corpus, folder / "tenth.jsonl"), folder / "tenth.duckdb")
         yield Figure(
             "build",

@@ -35,7 +35,7 @@ def _stored(store: Path | None) -> list[Correction]:
 
 def gather(options: BuildOptions) -> list[Correction]:
     """Every rule once. Where two disagree, a file overrules a store, and a later file an earlier one."""
-    rules = [*_stored(options.base), *_stored(options.previous)]
+    rules = [rule for store in dict.fromkeys((options.base, options.previous)) for rule in _stored(store)]
     for path in options.aliases:
         rules += [("add", "alias", *pair) for pair in read_aliases(path, encoding=options.encoding)]
     for path in options.corrections:

@@ -13,11 +13,12 @@ from kgstore.sources import documents
 _BYTES_A_WORD = 7.0
 _COMPRESSION = 3.4
 _PROSE_SHARE = {"mediawiki": 0.35, "wordnet": 0.3, "knowledge": 0.15}  # the rest is markup
-_CPU_SECONDS_A_WORD = 58e-6
+_CPU_SECONDS_A_WORD = 65e-6
 _SMALL_CORPUS_WORDS = 1e6  # a small corpus gets more epochs and parses, as if it had up to this many more
+_CPU_SECONDS_AN_ENCODER = 100  # to encode a whole vocabulary
 _CPU_SECONDS_AN_ISA_BYTE = 1.8e-6
 _WORK_BYTES_A_WORD = 55
-_STORE_BYTES_A_WORD = 28
+_STORE_BYTES_A_WORD = 17
 _REFERENCE_WORDS, _VOCABULARY_BYTES, _HEAPS = 42e6, 1.3e9, 0.7  # a vocabulary grows as a power of the corpus
 _WORKER_BYTES = 0.45e9
 _WORDS_A_DOCUMENT = 500
@@ -74,8 +75,9 @@ def estimate(options: BuildOptions) -> Estimate:
     )
     base = options.base.stat().st_size if options.base else 0
     inherited = base / _STORE_BYTES_A_WORD
-    work = words + min(words, _SMALL_CORPUS_WORDS) + inherited / 10
-    cpu = work * _CPU_SECONDS_A_WORD + edges * _CPU_SECONDS_AN_ISA_BYTE
+    work = words + min(words, _SMALL_CORPUS_WORDS) + inherited / 8
+    distilling = _CPU_SECONDS_AN_ENCODER * min(words / _SMALL_CORPUS_WORDS, 1) * bool(options.encoder_folder)
+    cpu = distilling + work * _CPU_SECONDS_A_WORD + edges * _CPU_SECONDS_AN_ISA_BYTE
     vocabulary = _VOCABULARY_BYTES * ((words + inherited) / _REFERENCE_WORDS) ** _HEAPS
     counting = min(options.memory_limit, 200 * (words + inherited) + 4 * edges)
     return Estimate(

@@ -24,9 +24,12 @@ class GeneraliseSettings:
 
 
 SETTINGS = GeneraliseSettings()
+OBSERVED = (
+    "SELECT concept, role, observed::BIGINT AS observed FROM concept WHERE role IN ('subject', 'object')"
+)
 
 
-def _members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def find_members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     """Each concept's instances as referents, with P(instance | concept)."""
     isa, sense, member, entity = (
         job.table("senses", name) for name in ("kg_isa", "kg_sense", "kg_sense_concept", "kg_sense_entity")
@@ -66,10 +69,11 @@ def _members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     )
 
 
-def concept_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
-    """Chapter 5: CR(c) ∝ Σ_i P(i|c) IR(i, c), for each role.
+def concept_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> str:
+    """A query for the rows of chapter 5's CR(c) ∝ Σ_i P(i|c) IR(i, c), for each role.
 
-    Weights are whole numbers, so that their sums do not depend on the order of the rows.
+    Weights are whole numbers, so that their sums do not depend on the order of the rows. Six decimals
+    of a probability take half the space of all.
     """
     s, scale = SETTINGS, 10**12
     sql.execute(
@@ -92,16 +96,12 @@ def concept_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
                 JOIN concept ON concept.id = cr.concept
                 WHERE cr.instances > 1 OR (concept.instances <= {s.lone_until} AND role <> 'np')"""
     )
-    return job.write(
-        sql,
-        "kg_concept_context",
-        """SELECT c.concept, c.role, p.phrase, cr.instances, (mass / kept)::REAL AS probability
-           FROM cr JOIN (SELECT concept, sum(mass) AS kept FROM cr GROUP BY concept) USING (concept)
-           JOIN concept c ON c.id = cr.concept JOIN phrase p ON p.id = cr.phrase""",
-    )
+    return """SELECT c.concept, c.role, p.phrase, cr.instances, round(mass / kept, 6)::REAL AS probability
+              FROM cr JOIN (SELECT concept, sum(mass) AS kept FROM cr GROUP BY concept) USING (concept)
+              JOIN concept c ON c.id = cr.concept JOIN phrase p ON p.id = cr.phrase"""
 
 
-def verb_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
+def verb_representation(job: Job, sql: duckdb.DuckDBPyConnection, contexts: str) -> int:
     """Section 5.1: VR(v)[c] ∝ P(c) VP(c, v), for subjects and for objects.
 
     P(c) is how often the concept's instances were seen in the role. The network's own P(c) counts the
@@ -114,8 +114,7 @@ def verb_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
                 SELECT phrase AS verb, role, concept, cr.instances,
                        (1e6 * observed * probability * cr.instances / (cr.instances + {SETTINGS.half_belief}))::HUGEINT
                        + 1 AS mass
-                FROM {job.table("generalise", "kg_concept_context")} cr JOIN concept USING (concept, role)
-                WHERE role IN ('subject', 'object')),
+                FROM {contexts} cr JOIN {job.table(job.name, "working-roles")} USING (concept, role)),
             background AS (
                 SELECT role, concept, sum(mass) / sum(sum(mass)) OVER (PARTITION BY role) AS background
                 FROM joint GROUP BY role, concept),
@@ -130,10 +129,11 @@ def verb_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
-        _members(job, sql)
+        find_members(job, sql)
+        job.write(sql, "working-roles", OBSERVED)
         return {
-            "concept contexts": concept_representation(job, sql),
-            "verb concepts": verb_representation(job, sql),
+            "concept contexts": job.write(sql, "kg_concept_context", concept_representation(job, sql)),
+            "verb concepts": verb_representation(job, sql, job.table(job.name, "kg_concept_context")),
         }
 
 

@@ -8,11 +8,13 @@ _NAMED = 20  # in one build; a list of aliases may be for a far larger store
 
 # A name may have been given in the plural.
 _IDLE = """
-    WITH spelling AS (SELECT term AS form, term FROM term UNION SELECT form, term FROM form),
-    edge_rule AS (
+    WITH edge_rule AS (
         SELECT term, target, typed, target_key FROM rule WHERE action = 'add' AND kind = 'edge'
         UNION SELECT instance, concept, coalesce(instance_display, instance), coalesce(concept_display, concept)
         FROM listed WHERE trusted),
+    spelling AS (
+        SELECT DISTINCT * FROM (SELECT term AS form, term FROM term UNION ALL SELECT form, term FROM form)
+        WHERE form IN (SELECT unnest([term, target]) FROM edge_rule UNION SELECT term FROM rule)),
     applied AS (
         SELECT r.term, r.target FROM edge_rule r
         JOIN spelling i ON i.form = r.term JOIN spelling c ON c.form = r.target

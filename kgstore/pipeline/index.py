@@ -13,7 +13,7 @@ class IndexSettings:
     # articles. The pivot is the length of a typical article of a few paragraphs.
     pivot: float = 60.0
     slope: float = 0.5
-    decimals: int = 4  # of a weight, which then takes half the space
+    decimals: int = 3  # of a weight, which then takes half the space
 
 
 SETTINGS = IndexSettings()

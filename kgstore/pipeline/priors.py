@@ -97,7 +97,7 @@ def run(job: Job) -> Counts:
         sql.execute(_WORDS)
         counts = {
             "meanings": _compare(job, sql, vectors, "meanings", _MEANINGS, _MEANING_BAGS),
-            "statements": _compare(job, sql, vectors, "statements", _STATEMENTS, _STATEMENT_BAGS),
+            "statements": _compare(job, sql, vectors, "working-statements", _STATEMENTS, _STATEMENT_BAGS),
         }
         job.write(
             sql,

@@ -1,6 +1,7 @@
 """The last step: the stages' tables go into a new file, which then takes the store's place."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -16,18 +17,23 @@ from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.shards import create_table
 from kgstore.pipeline.stage import connect
 from kgstore.pipeline.work import Work
+from kgstore.pipeline.workings import keep_workings
 from kgstore.store import views
-from kgstore.store.additions import carry_over
+from kgstore.store.additions import carry_over, has_additions
+from kgstore.store.cache import log_of
 from kgstore.store.contexts import CONTEXT_TABLES
-from kgstore.store.database import attach
+from kgstore.store.database import attach, private_connection
 from kgstore.store.migrate import upgrade
-from kgstore.store.quoting import parquet
+from kgstore.store.quoting import identifier, parquet
 from kgstore.store.replace import draft_of, replace_store, scratch_for_duckdb
 from kgstore.store.schema import metadata
 from kgstore.version import __version__
 
+_OF_THE_BUILD = {"kg_meta", "kg_stage", "kg_source", "kg_correction", "kg_working"}
+_NOT_MARKS = f"key <> '{views.MARKS}'"
 
-def load_table(connection: duckdb.DuckDBPyConnection, name: str, source: str, scratch: Path) -> None:
+
+def _load_table(connection: duckdb.DuckDBPyConnection, name: str, source: str, scratch: Path) -> None:
     """Append rows to a table of the current database, in the table's look-up order."""
     if contexts := CONTEXT_TABLES.get(name):
         contexts.pack(connection, f"FROM {source} ORDER BY {contexts.order}", scratch)
@@ -80,12 +86,46 @@ def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: Buil
     )
 
 
+def _files(work: Work) -> list[Path]:
+    return [file for folder in work.folders.values() for file in sorted(folder.glob("kg_*.parquet"))]
+
+
+def _unchanged(files: list[Path]) -> set[str]:
+    """The tables that come from the base as they are. There are none unless the build only amends it."""
+    written = {
+        CONTEXT_TABLES[file.stem].packed if file.stem in CONTEXT_TABLES else file.stem for file in files
+    }
+    return set(metadata.tables) - written - _OF_THE_BUILD
+
+
+def _start(draft: Path, base: Path, options: BuildOptions, unchanged: set[str]) -> bool:
+    """Make a store that has nothing but the unchanged tables. Says whether it is a copy of the user's base."""
+    is_copy = bool(unchanged) and not log_of(base).exists() and not has_additions(base)
+    if is_copy or not options.base:  # with none, `base` is an empty store, which spares the migrations
+        shutil.copyfile(base, draft)
+    if not is_copy:
+        upgrade(draft)
+    if not unchanged:
+        return False
+    with private_connection() as sql:
+        attach(sql, base, "base")
+        attach(sql, draft, "store", read_only=False)
+        for name in metadata.tables:
+            if is_copy and name not in unchanged:
+                sql.execute(f"DELETE FROM store.{name} WHERE {_NOT_MARKS if name == 'kg_meta' else 'true'}")
+            elif not is_copy and name in unchanged:
+                columns = ", ".join(map(identifier, metadata.tables[name].columns.keys()))
+                sql.execute(f"INSERT INTO store.{name} BY NAME SELECT {columns} FROM base.{name}")
+        sql.execute("CHECKPOINT store")  # frees the deleted rows' space for the new ones
+    return is_copy
+
+
 def publish(
     work: Work, base: Path, options: BuildOptions, progress: Progress, check_interrupt: Callable[[], None]
 ) -> None:
-    files = [file for folder in work.folders.values() for file in sorted(folder.glob("kg_*.parquet"))]
+    files = _files(work)
     with draft_of(options.store) as draft, scratch_for_duckdb(options.work_dir) as scratch:
-        upgrade(draft)
+        is_copy = _start(draft, base, options, _unchanged(files))
         with connect(options, scratch / "spill", ordered=True) as sql:
             attach(sql, base, "base")
             attach(sql, draft, "store", read_only=False)
@@ -93,12 +133,14 @@ def publish(
             with progress.bar("publish", sum(file.stat().st_size for file in files), "B") as advance:
                 for file in files:
                     check_interrupt()
-                    load_table(sql, file.stem, parquet(file.parent, file.name), scratch)
+                    _load_table(sql, file.stem, parquet(file.parent, file.name), scratch)
                     advance(file.stat().st_size)
+            keep_workings(sql, work.folders.values())
             _record_provenance(sql, work, options)
-            views.install(sql)
+            views.install(sql, has_same_vectors=is_copy)
             sql.execute("CHECKPOINT store")
         for earlier in dict.fromkeys(filter(None, (options.previous, options.base))):
-            draft = carry_over(earlier, draft, scratch)
+            if not (is_copy and earlier == base):  # which has no additions
+                draft = carry_over(earlier, draft, scratch)
         check_interrupt()
         replace_store(draft, options.store)

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from kgstore.errors import BuildError, DamagedStoreError
 from kgstore.io.locks import relock
 from kgstore.io.notes import listening
+from kgstore.pipeline.amend import stage as amend
 from kgstore.pipeline.digests import digest, key_of
 from kgstore.pipeline.estimate import estimate, shortages
 from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
@@ -22,6 +23,7 @@ from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.plan import STAGES
 from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.publish import publish
+from kgstore.pipeline.stage import Stage
 from kgstore.pipeline.work import StageRecord, Work
 from kgstore.processes import GC_THRESHOLDS
 from kgstore.store import migrate
@@ -138,6 +140,15 @@ def _executor(options: BuildOptions) -> Executor:
     return PoolExecutor(options.workers) if options.workers > 1 else InlineExecutor()
 
 
+def _plan(work: Work, options: BuildOptions, base: Path) -> Iterator[Stage]:
+    """The stages to run, each when the one before it has been. The first few tell whether `amend` will do."""
+    for stage in STAGES:
+        yield stage
+        if work.records.keys() == set(amend.STAGE.needs) and amend.is_enough(options, base, work.records):
+            yield amend.STAGE
+            return
+
+
 def _summary(record: StageRecord) -> str:
     counts = ", ".join(f"{count:,} {name}" for name, count in record.counts.items() if count)
     return f"{record.name}: {counts or 'nothing to do'} ({'reused' if record.reused else f'{record.seconds:.0f} s'})"
@@ -162,7 +173,7 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
             for message in (str(needed), *shortages(needed, options)):
                 progress.say(message)
             work = Work(options, base, base_key, _executor(options), progress)
-            for stage in STAGES:
+            for stage in _plan(work, options, base):
                 record = work.run(stage)
                 check_interrupt()
                 for message in record.notes[:_NOTES]:

@@ -30,7 +30,8 @@ def _nothing(options: BuildOptions) -> object:
 class Stage:
     """One step of the build. Its output is kept under a digest of everything here, the code of `run` too.
 
-    `run` writes into `job.out`. Each `kg_*.parquet` that it leaves there is published as that table.
+    `run` writes into `job.out`. Each `kg_*.parquet` that it leaves there is published as that table, and
+    each `working-*.parquet` as a row of kg_working.
     """
 
     name: str

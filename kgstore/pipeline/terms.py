@@ -52,8 +52,8 @@ def run(job: Job) -> Counts:
             f"""
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
             CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
-            CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
-            CREATE VIEW user_alias AS FROM {job.table("identify", "unresolved_aliases")};
+            CREATE VIEW plural_form AS FROM {job.table("link", "working-plurals")};
+            CREATE VIEW user_alias AS FROM {job.table("identify", "working-aliases")};
             CREATE VIEW edge AS FROM {job.table("senses", "kg_isa")};
             CREATE TABLE term AS
             SELECT term, coalesce(phrase.display, shown.display, old.display, term) AS display,

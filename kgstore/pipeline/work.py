@@ -27,6 +27,7 @@ from kgstore.pipeline.stage import Job, Stage
 from kgstore.version import __version__
 
 _RECORD = "stage.json"
+_LONG_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,7 @@ class Work:
         saved = json.dumps({"record": asdict(record), "sizes": _sizes(folder)})
         with replacing(folder / _RECORD) as draft:
             draft.write_text(saved)
-        gc.collect()
+        # A full collection would take most of a small build's time, and only a long stage leaves old garbage.
+        gc.collect(2 if record.seconds > _LONG_SECONDS else 1)
         pa.default_memory_pool().release_unused()
         return record

@@ -79,15 +79,25 @@ def copy_database(connection: duckdb.DuckDBPyConnection, source: str, target: st
     return None
 
 
-def _own(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
-    """What kgstore put there."""
-    tables = {*_TABLES, "kg_version"}
-    installed = views.installed(connection, database)
-    return [
+def _divide(
+    connection: duckdb.DuckDBPyConnection, database: str
+) -> tuple[list[CatalogEntry], list[CatalogEntry]]:
+    """What kgstore put there, and what someone else did."""
+    tables, listed = {*_TABLES, "kg_version"}, entries(connection, database)
+    installed = views.installed(connection, database, listed)
+    ours = [
         entry
-        for entry in entries(connection, database)
+        for entry in listed
         if entry in installed or (entry.kind == "TABLE" and entry.schema == "main" and entry.name in tables)
     ]
+    return ours, [entry for entry in listed if entry not in ours]
+
+
+def has_additions(store: Path) -> bool:
+    with private_connection() as connection:
+        attach(connection, store, "store")
+        indexes = connection.execute("FROM system.duckdb_indexes() WHERE database_name = 'store'").fetchall()
+        return bool(indexes or _added_columns(connection, "store") or _divide(connection, "store")[1])
 
 
 def carry_over(source: Path, draft: Path, scratch: Path) -> Path:
@@ -101,11 +111,10 @@ def carry_over(source: Path, draft: Path, scratch: Path) -> Path:
         attach(connection, draft, "store", read_only=False)
         seal(connection)
         _carry_columns(connection)
-        ours, old = _own(connection, "store"), _own(connection, "earlier")
-        taken = {entry.key for entry in entries(connection, "store") if entry not in ours}
-        listed = entries(connection, "earlier")
-        spare = [entry for entry in listed if entry in old or entry.key in taken]
-        added = {entry.key for entry in listed if entry not in spare}
+        (ours, newer), (old, theirs) = _divide(connection, "store"), _divide(connection, "earlier")
+        taken = {entry.key for entry in newer}
+        spare = [*old, *(entry for entry in theirs if entry.key in taken)]
+        added = {entry.key for entry in theirs} - taken
     if not added:
         return draft
     copy = scratch / f"with-{draft.name}"

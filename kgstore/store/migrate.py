@@ -4,11 +4,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 import sqlalchemy
-from alembic import command
-from alembic.config import Config
 
 from kgstore.errors import StoreError
 from kgstore.io.locks import relock
@@ -21,10 +20,15 @@ from kgstore.store.quoting import literal
 from kgstore.store.replace import draft_of, exclusive, replace_store, scratch_for_duckdb
 from kgstore.store.schema import metadata
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 
 @contextmanager
-def alembic_config(path: Path) -> Iterator[Config]:
+def alembic_config(path: Path) -> Iterator["Config"]:
     """Alembic, connected to the file. The path goes by ATTACH, since a URL cannot hold every file name."""
+    from alembic.config import Config  # slow to import, and not every build needs it
+
     engine = sqlalchemy.create_engine("duckdb:///:memory:", poolclass=sqlalchemy.NullPool)
     with engine.connect() as connection:
         connection.exec_driver_sql(f"ATTACH {literal(path)} AS store (STORAGE_VERSION '{STORAGE_VERSION}')")
@@ -38,6 +42,8 @@ def alembic_config(path: Path) -> Iterator[Config]:
 
 def upgrade(path: Path) -> None:
     """Run every migration that the file lacks. A file that does not exist becomes an empty store."""
+    from alembic import command
+
     with alembic_config(path) as config:
         command.upgrade(config, "head")
         connection = config.attributes["connection"]

@@ -67,6 +67,13 @@ table(
     order="name",
 )
 table(
+    "kg_working",
+    "What the build worked out on the way, with which a few edges are added in seconds.",
+    column("name", String, "What it is."),
+    column("content", LargeBinary, "A Parquet file, whose columns may change in any release."),
+    order="name",
+)
+table(
     "kg_document",
     "A digest of each document, so that one that comes again in a later source counts once.",
     column("digest", BigInteger, "A digest of the title and text."),

@@ -43,10 +43,25 @@ def model_id(pipeline: Path) -> str:
     return f"{name}-{digest.hexdigest()}"
 
 
+def _tune(nlp: "Language") -> None:
+    """The same parses, sooner."""
+    from thinc.api import Model, NumpyOps
+
+    # NumPy's matrix products are up to three times as fast as those of BLIS, which spaCy uses by default.
+    ops = NumpyOps(use_blis=False)
+    for _, component in nlp.pipeline:
+        model, lookups = getattr(component, "model", None), getattr(component, "lookups", None)
+        for layer in model.walk() if isinstance(model, Model) else ():
+            layer.ops = ops
+        if lookups and lookups.has_table("lemma_index"):  # lists, which the lemmatizer searches for each word
+            index = lookups.get_table("lemma_index")
+            for part, words in list(index.items()):
+                index[part] = frozenset(words)
+
+
 def _load(pipeline: Path) -> "Language":
     if getattr(_loaded, "path", None) != pipeline:
         import spacy
-        from thinc.api import Model, NumpyOps
 
         try:
             nlp = spacy.load(pipeline, exclude=["ner", "senter", "entity_ruler", "textcat"])
@@ -56,12 +71,7 @@ def _load(pipeline: Path) -> "Language":
             raise ResourceError(
                 f"The spaCy pipeline at {pipeline} has no parser. Use one like en_core_web_sm."
             )
-        # NumPy's matrix products are up to three times as fast as those of BLIS, which spaCy uses by default.
-        ops = NumpyOps(use_blis=False)
-        for _, component in nlp.pipeline:
-            model = getattr(component, "model", None)
-            for layer in model.walk() if isinstance(model, Model) else ():
-                layer.ops = ops
+        _tune(nlp)
         _loaded.path, _loaded.nlp = pipeline, nlp
     loaded: Language = _loaded.nlp
     return loaded

@@ -75,7 +75,8 @@ def _pack(table: ContextTable, comment: str, owner: str, counts: str) -> None:
             "probabilities": "P(phrase | owner, role) of each. NULL where they are the counts over their sum.",
         },
     )
-    table.pack(op.get_bind().connection.driver_connection, f"FROM {table.name}")
+    connection: Any = op.get_bind().connection.driver_connection
+    table.pack(connection, f"FROM {table.name}")
     op.drop_table(table.name)
 
 
@@ -104,3 +105,14 @@ def upgrade() -> None:
         op.add_column(name, sa.Column("scale", sa.REAL()))
         _comment(name, None, {"vector": _VECTOR, "scale": _SCALE})
     _comment("kg_piece_vector", None, {"vector": "The direction of the encoder's vector for it alone."})
+    op.create_table(
+        "kg_working",
+        sa.Column("name", sa.String(), nullable=False, comment="What it is."),
+        sa.Column(
+            "content",
+            sa.LargeBinary(),
+            nullable=False,
+            comment="A Parquet file, whose columns may change in any release.",
+        ),
+        comment="What the build worked out on the way, with which a few edges are added in seconds.",
+    )

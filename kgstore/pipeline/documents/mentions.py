@@ -16,7 +16,7 @@ from kgstore.text.sentences import sentence_spans
 _PLACES = pa.schema({"text_id": pa.int32(), "place": pa.int32(), "text": pa.string()})
 _LIKELY = 0.5  # the prior from which a mention that nothing labelled gets its term's first sense
 
-_MENTIONS = f"""
+_NEW = """
     -- A line that many documents repeat was linked in only one of them, and the others borrow from that.
     CREATE TABLE placed AS
     SELECT text_id, place, coalesce(own.line, other.line) AS line FROM place
@@ -24,18 +24,19 @@ _MENTIONS = f"""
         USING (text_id, text)
     JOIN (SELECT text, min(line) AS line FROM sentence GROUP BY text) other USING (text);
 
-    CREATE TABLE found AS
+    CREATE VIEW new_mention AS
     SELECT text_id, place + m.start AS start, place + m."end" AS "end", m.term,
            CASE WHEN referent IS NULL THEN m.entity_id WHEN referent >= 0 THEN referent END AS entity_id, sense.key
     FROM placed
     JOIN (SELECT line, shard, row, unnest(mentions, recursive := true) FROM sentence) m USING (line)
     LEFT JOIN referent USING (shard, row, start) LEFT JOIN sense ON sense.id = -1 - referent
-    UNION ALL
-    -- The numbers of senses change in every build, so the base's mentions find theirs again.
+"""
+# The numbers of senses change in every build, so the base's mentions find theirs again.
+OF_THE_BASE = """
     SELECT text_id, start, "end", m.term, m.entity_id, old.key
     FROM base.kg_mention m LEFT JOIN base.kg_sense old ON old.id = m.sense_id
-    WHERE text_id IN (SELECT entity_id FROM text);
-
+"""
+_WITH_SENSES = f"""
     CREATE TABLE mention AS
     SELECT text_id, start, "end", term, found.entity_id,
            coalesce(of_entity.id, same.id, if(found.entity_id IS NULL, likely.id, NULL)) AS sense_id
@@ -65,17 +66,28 @@ def _write_places(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             )
 
 
-def write_mentions(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
-    """Leaves the table `mention`, and the view `sense`."""
+def open_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    sql.execute(
+        f"""CREATE VIEW term AS FROM {job.table("terms", "kg_term")};
+            CREATE VIEW sense AS FROM {job.table("senses", "kg_sense")};
+            CREATE VIEW sense_entity AS FROM {job.table("senses", "kg_sense_entity")}"""
+    )
+
+
+def find_mentions(job: Job, sql: duckdb.DuckDBPyConnection) -> str:
+    """A query for the mentions in the new documents, and in those of the base that stay."""
     _write_places(job, sql)
     sql.execute(
         f"""CREATE VIEW place AS FROM {parquet(job.scratch, "places.parquet")};
             CREATE VIEW sentence AS SELECT *, (shard::BIGINT << 32) + row AS line FROM {sentences(job)}
                                     WHERE kind = 'text';
             CREATE VIEW referent AS FROM {job.table("cooccur", "referents")};
-            CREATE VIEW term AS FROM {job.table("terms", "kg_term")};
-            CREATE VIEW sense AS FROM {job.table("senses", "kg_sense")};
-            CREATE VIEW sense_entity AS FROM {job.table("senses", "kg_sense_entity")}"""
+            {_NEW}"""
     )
-    sql.execute(_MENTIONS)
+    return f"FROM new_mention UNION ALL {OF_THE_BASE} WHERE text_id IN (SELECT entity_id FROM text)"
+
+
+def write_mentions(job: Job, sql: duckdb.DuckDBPyConnection, found: str) -> int:
+    """Leaves the table `mention`."""
+    sql.execute(f"CREATE TABLE found AS {found}; {_WITH_SENSES}")
     return job.write(sql, "kg_mention", "FROM mention")

@@ -27,7 +27,7 @@ def _batches(path: Path) -> Iterator[tuple[list[str], list[int], Floats]]:
 
 def import_vectors(job: Job, path: Path, target: Path) -> None:
     """Such files list the most frequent first, so of `Apple` and `apple` the earlier one is kept."""
-    write_vectors(job.scratch / "imported.parquet", _batches(path))
+    write_vectors(job.scratch / "imported.parquet", _batches(path), exact=True)
     with job.sql() as sql:
         sql.execute(
             f"""CREATE VIEW imported AS FROM {parquet(job.scratch, "imported.parquet")};

@@ -98,7 +98,5 @@ def write_aliases(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     sql.execute(f"CREATE VIEW rule AS FROM {job.table('corrections', 'rules')} WHERE kind = 'alias'")
     sql.execute(_RULED)
     # An alias may also name a term that no entity has; the `terms` stage makes it a form of that term.
-    job.write(
-        sql, "unresolved_aliases", "FROM rule ANTI JOIN ruled USING (term, target) WHERE action = 'add'"
-    )
+    job.write(sql, "working-aliases", "FROM rule ANTI JOIN ruled USING (term, target) WHERE action = 'add'")
     return job.write(sql, "kg_alias", _ALIASES)

@@ -1,5 +1,4 @@
-"""Edges that need no parser: labels on articles, pointers, catalogues, imported networks, knowledge tables and
-corrections.
+"""Edges that need no parser: labels on articles, pointers, and knowledge tables.
 
 Each step adds rows to the table `said`, and spellings to the table `display`.
 """
@@ -7,7 +6,6 @@ Each step adds rows to the table `said`, and spellings to the table `display`.
 from collections.abc import Callable, Iterable
 
 import duckdb
-import pyarrow as pa
 
 from kgstore.pipeline.isa.extraction import written
 from kgstore.pipeline.isa.labels import (
@@ -150,85 +148,4 @@ def add_learned(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     """What the terms of the user's documents were found to be."""
     sql.execute(
         f"INSERT INTO said BY NAME SELECT *, 'text' AS source, 1 AS count FROM {job.table('identify', 'learned_kinds')}"
-    )
-
-
-def _singulars(terms: pa.Array) -> pa.Array:
-    return pa.array([singulars(term) for term in terms.to_pylist()], pa.list_(pa.string()))
-
-
-def _fold_plurals(sql: duckdb.DuckDBPyConnection) -> None:
-    """Make `folded`: the listed terms that are plurals, with their singulars.
-
-    A term that the store knows as it stands is left alone. So is an instance that shares no concept with the
-    instance that it looks like the plural of: `blues` is not `blue`.
-    """
-    sql.create_function("singulars", _singulars, ["VARCHAR"], "VARCHAR[]", type="arrow")  # type: ignore[call-overload]
-    sql.execute(
-        """CREATE TABLE listed_term AS
-           SELECT term, bool_or(is_concept) AS is_concept, NOT bool_and(is_concept) AS is_instance,
-                  bool_and(is_capital(coalesce(typed, term))) AS capital
-           FROM (SELECT instance AS term, false AS is_concept, instance_display AS typed FROM listed
-                 UNION ALL SELECT concept, true, concept_display FROM listed) GROUP BY term;
-
-           CREATE TABLE folded AS
-           WITH maybe AS MATERIALIZED (
-               FROM listed_term WHERE regexp_matches(term, '(s|[aeix]|[ae]n|eet|eeth|ople)$')
-           ), guess AS MATERIALIZED (
-               SELECT term AS form, capital, is_concept, unnest(singulars(term)) AS term FROM maybe
-               WHERE term NOT IN (SELECT term FROM meaning)
-           ), found AS (
-               SELECT form, p.term, 1 AS rank FROM maybe JOIN plural_form p ON p.form = maybe.term
-               WHERE is_concept OR NOT capital OR form NOT IN (SELECT term FROM meaning)
-               UNION ALL
-               SELECT form, term, 2 FROM guess JOIN listed_term one USING (term)
-               WHERE guess.is_concept OR (NOT one.is_instance AND (one.capital OR NOT guess.capital))
-               UNION ALL
-               SELECT form, term, 2 FROM (FROM guess SEMI JOIN listed_term USING (term))
-               JOIN listed many ON many.instance = form
-               SEMI JOIN listed one ON one.instance = term AND one.concept = many.concept
-               UNION ALL
-               SELECT form, term, 3 FROM guess SEMI JOIN base.kg_term USING (term)
-               UNION ALL
-               -- Concepts are common nouns, so their last word decides.
-               SELECT maybe.term, left(maybe.term, -length(form)) || p.term, 4
-               FROM maybe JOIN plural_form p ON form = regexp_extract(maybe.term, '\\S+$')
-               WHERE is_concept AND maybe.term NOT IN (SELECT term FROM meaning)
-           )
-           SELECT form, arg_min(term, (rank, term)) AS term FROM found GROUP BY form;
-
-           DROP TABLE listed_term"""
-    )
-
-
-def add_lists(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    """Imported networks, the categories of records, and added edges: all terms that somebody typed."""
-    sql.execute(
-        f"""CREATE TABLE own AS
-            WITH category AS MATERIALIZED (FROM {job.table("identify", "categories")} WHERE kind = 'record')
-            SELECT term AS instance, concept, entity_id AS instance_entity_id, 'records' AS source,
-                   'record' AS pattern, NULL::VARCHAR AS instance_display, category AS concept_display
-            FROM category JOIN main_term USING (entity_id)
-            JOIN (SELECT category, normalized(category) AS concept FROM (SELECT DISTINCT category FROM category))
-                USING (category)
-            UNION ALL
-            SELECT term, target, NULL, 'corrections', 'added', typed, target_key
-            FROM {job.table("corrections", "rules")} WHERE action = 'add' AND kind = 'edge';
-
-            CREATE VIEW listed AS
-            SELECT *, true AS trusted, 1.0::DOUBLE AS count FROM own
-            UNION ALL BY NAME SELECT *, 'imported' AS pattern FROM {job.table("networks", "rows-*")}"""
-    )
-    _fold_plurals(sql)
-    sql.execute(
-        """CREATE VIEW listed_said AS
-           SELECT if(instance_entity_id IS NULL, coalesce(i.term, instance), instance) AS instance,
-                  coalesce(c.term, concept) AS concept, instance_entity_id, source, pattern, trusted, count
-           FROM listed LEFT JOIN folded i ON i.form = instance LEFT JOIN folded c ON c.form = concept;
-
-           INSERT INTO display
-           SELECT term, typed, count(*) FROM (
-               SELECT instance AS term, instance_display AS typed FROM listed
-               UNION ALL SELECT concept, concept_display FROM listed)
-           WHERE typed IS NOT NULL AND term NOT IN (SELECT form FROM folded) GROUP BY ALL"""
     )

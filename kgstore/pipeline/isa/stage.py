@@ -3,7 +3,7 @@
 import duckdb
 
 from kgstore.pipeline.functions import add_text_functions
-from kgstore.pipeline.isa import declared
+from kgstore.pipeline.isa import declared, lists
 from kgstore.pipeline.isa.extraction import parser_named, read_statements
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.quoting import literal, parquet
@@ -18,27 +18,46 @@ _EVIDENCE = """
     GROUP BY instance, concept, instance_entity_id, concept_entity_id, source, pattern
 """
 _ONCE = tuple(pattern for pattern in ABOUT_AN_ENTITY if pattern != "definition")
-_LISTED = "('imported', 'record', 'added')"
 
 
-def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     add_text_functions(sql)
     sql.execute(
         f"""CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
             CREATE VIEW word AS FROM {job.table("identify", "kg_word")};
             CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
-            CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
+            CREATE VIEW plural_form AS FROM {job.table("link", "working-plurals")};
             CREATE TABLE display (term VARCHAR, display VARCHAR, count BIGINT);
             CREATE TABLE said (
                 instance VARCHAR, concept VARCHAR, instance_entity_id INTEGER, concept_entity_id INTEGER,
                 source VARCHAR, pattern VARCHAR, trusted BOOLEAN DEFAULT false, count DOUBLE, example VARCHAR);
+            CREATE TABLE filed (
+                instance VARCHAR, concept VARCHAR, instance_entity_id INTEGER, concept_display VARCHAR)"""
+    )
 
-            -- A record that comes again replaces its earlier version, categories and all.
-            CREATE VIEW inherited AS
+
+def _inherit(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """A record that comes again replaces its earlier version, categories and all."""
+    sql.execute(
+        f"""CREATE VIEW inherited AS
             FROM base.kg_evidence WHERE source <> 'corrections' AND NOT (source = 'records' AND instance_entity_id IN (
                 SELECT entity_id FROM {job.table("identify", "names")} WHERE kind = 'record'))"""
     )
-    declared.name_entities(job, sql)
+
+
+def listed_evidence(inherited: str) -> str:
+    """Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk."""
+    rows = f"FROM listed_said UNION ALL BY NAME FROM {inherited} WHERE pattern IN {lists.LISTED}"
+    return _EVIDENCE.format(rows=rows, once=_ONCE, example="NULL::VARCHAR")
+
+
+def write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    job.write(
+        sql,
+        "spellings",
+        """SELECT term, display FROM (SELECT term, display, sum(count) AS count FROM display GROUP BY ALL)
+           QUALIFY row_number() OVER (PARTITION BY term ORDER BY count DESC, display) = 1 AND display <> term""",
+    )
 
 
 def _add_statements(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
@@ -56,7 +75,9 @@ def _add_statements(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 def run(job: Job) -> Counts:
     subjects = job.scratch / "subjects.parquet"
     with job.sql() as sql:
-        _prepare(job, sql)
+        open_tables(job, sql)
+        _inherit(job, sql)
+        declared.name_entities(job, sql)
         sql.execute(
             f"""COPY (SELECT entity_id, main_term.name AS title, term FROM main_term JOIN entity ON id = entity_id
                       WHERE kind = 'article' AND NOT regexp_matches(entity.name, '^Lists? of |\\(disambiguation\\)$'))
@@ -68,26 +89,16 @@ def run(job: Job) -> Counts:
         declared.add_parents(job, sql)
         declared.add_known(job, sql)
         declared.add_learned(job, sql)
-        declared.add_lists(job, sql)
-        # Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk.
+        lists.add_records(job, sql)
+        lists.add_lists(job, sql)
+        write_displays(job, sql)
         quoted = _EVIDENCE.format(
-            rows=f"FROM said UNION ALL BY NAME FROM inherited WHERE pattern NOT IN {_LISTED}",
+            rows=f"FROM said UNION ALL BY NAME FROM inherited WHERE pattern NOT IN {lists.LISTED}",
             once=_ONCE,
             example="arg_min(example, (length(example), example))",
         )
-        listed = _EVIDENCE.format(
-            rows=f"FROM listed_said UNION ALL BY NAME FROM inherited WHERE pattern IN {_LISTED}",
-            once=_ONCE,
-            example="NULL",
-        )
-        job.write(
-            sql,
-            "displays",
-            """SELECT term, display FROM (SELECT term, display, sum(count) AS count FROM display GROUP BY ALL)
-               QUALIFY row_number() OVER (PARTITION BY term ORDER BY count DESC, display) = 1 AND display <> term""",
-        )
         return {
-            "evidence": job.write(sql, "kg_evidence", f"{quoted} UNION ALL {listed}"),
+            "evidence": job.write(sql, "kg_evidence", f"{quoted} UNION ALL {listed_evidence('inherited')}"),
             "words parsed": words,
         }
 

@@ -72,7 +72,7 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
                 UNION ALL SELECT term, NULL, count FROM {job.table("knowledge", "terms")} WHERE count > 0)
             GROUP BY ALL"""
     )
-    job.write(sql, "plurals", "FROM plural_form")
+    job.write(sql, "working-plurals", "FROM plural_form")
     job.write(
         sql,
         "kg_phrase",

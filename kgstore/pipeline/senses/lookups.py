@@ -1,7 +1,8 @@
 """The look-up tables that every task of the `senses` stage shares. They follow the concepts, not the instances."""
 
+import shutil
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from kgstore.pipeline.senses.clusters import Clusterer
 from kgstore.pipeline.senses.concepts import Concepts, Node, Word
 from kgstore.pipeline.senses.settings import SETTINGS
 from kgstore.pipeline.shards import read_rows, write_rows
-from kgstore.store.quoting import literal
+from kgstore.pipeline.stage import Job
+from kgstore.pipeline.workings import working
+from kgstore.store.quoting import literal, parquet
 from kgstore.store.statements import DEFINING
 
 _S = SETTINGS
@@ -31,7 +34,7 @@ _BREADTH = pa.schema([("entity_id", pa.int32()), ("descendants", pa.int32())])
 _VOCABULARY = f"""
     CREATE TABLE concept_word AS
     WITH phrase AS (
-        SELECT concept, count(*) FILTER (pattern <> 'parent') AS statements FROM evidence GROUP BY concept
+        SELECT concept, count(*) FILTER (pattern <> 'parent') AS statements FROM {{evidence}} GROUP BY concept
     ), suffix AS MATERIALIZED (
         SELECT term, sum(statements)::BIGINT AS statements FROM (
             SELECT statements, unnest(list_transform(
@@ -77,19 +80,17 @@ _PARENTS = """
     SELECT instance_entity_id, regexp_extract(concept, '\\S+$'), NULL FROM defining
     WHERE pattern = 'definition' AND rank = 1 AND instance_entity_id IN (
         SELECT entity_id FROM concept_meaning EXCEPT SELECT instance_entity_id FROM pointer)
-    ORDER BY ALL
 """
 
 _LISTED_PARENTS = f"""
     WITH listed AS (
         SELECT instance, concept, bool_or(trusted) AS trusted, sum(count::DECIMAL(24, 6)) AS count FROM evidence
         WHERE pattern IN ('imported', 'added')
-          AND instance IN (SELECT term FROM concept_word UNION SELECT concept FROM evidence WHERE trusted OR count = 1
+          AND instance IN (SELECT term FROM {{words}} UNION SELECT concept FROM evidence WHERE trusted OR count = 1
                            AND (SELECT count(*) FROM evidence WHERE pattern = 'imported') <= {_S.max_listed_concepts})
         GROUP BY ALL)
     SELECT instance, concept, trusted FROM listed WINDOW same AS (PARTITION BY instance)
     QUALIFY trusted OR (count >= {_S.dominant} * sum(count) OVER same AND NOT bool_or(trusted) OVER same)
-    ORDER BY ALL
 """
 
 # Section 8.1's second rule, over head words, since its first rule has joined the concepts that share one.
@@ -180,12 +181,27 @@ def _words(sql: duckdb.DuckDBPyConnection, votes: Counter[tuple[str, int]]) -> d
     return words
 
 
-def write_lookups(sql: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    """Reads the views `evidence`, `defining`, `meaning` and `dictionary`."""
+def _copy(sql: duckdb.DuckDBPyConnection, folder: Path, name: str, query: str) -> None:
+    sql.execute(f"COPY ({query} ORDER BY ALL) TO {literal(folder / f'{name}.parquet')}")
+
+
+def _write_words(folder: Path, words: dict[str, Word]) -> None:
+    write_rows(folder / "words.parquet", _WORDS, [(term, *word) for term, word in words.items()])
+
+
+def _keep(job: Job, *names: str) -> None:
+    for name in names:
+        shutil.copyfile(job.scratch / f"{name}.parquet", working(job.out, name))
+
+
+def write_lookups(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """Reads `evidence`, `defining`, `meaning` and `dictionary`."""
+    folder = job.scratch
     sql.register("vague", pa.table({"term": sorted(VAGUE)}))
-    sql.execute(_VOCABULARY)
-    for name, query in {"parents": _PARENTS, "listed": _LISTED_PARENTS, "alike": _ALIKE}.items():
-        sql.execute(f"COPY ({query}) TO {literal(folder / f'{name}.parquet')}")
+    sql.execute(_VOCABULARY.format(evidence="evidence"))
+    _copy(sql, folder, "parents", _PARENTS)
+    _copy(sql, folder, "listed", _LISTED_PARENTS.format(words="concept_word"))
+    _copy(sql, folder, "alike", _ALIKE)
     first = _concepts(folder, _words(sql, Counter()), {})
     breadth: Counter[int] = Counter()
     pointers = (
@@ -194,8 +210,27 @@ def write_lookups(sql: duckdb.DuckDBPyConnection, folder: Path) -> None:
     for concept, entity, children in sql.execute(pointers).fetchall():
         breadth.update(dict.fromkeys(first.lineage((concept, entity)), children))
     write_rows(folder / "breadth.parquet", _BREADTH, list(breadth.items()))
-    words = _words(sql, _votes(sql, first))
-    write_rows(folder / "words.parquet", _WORDS, [(term, *word) for term, word in words.items()])
+    _write_words(folder, _words(sql, _votes(sql, first)))
+    _keep(job, "words", "parents", "breadth", "alike")
+
+
+def amend_lookups(job: Job, sql: duckdb.DuckDBPyConnection, evidence: str) -> None:
+    """The base's look-ups, with the concepts in some `evidence` counted again. A word's meanings keep their order."""
+    folder, kept = job.scratch, partial(job.table, "senses")
+    sql.execute(_VOCABULARY.format(evidence=evidence))
+    _write_words(folder, _words(sql, Counter()))
+    sql.execute(
+        f"""CREATE TABLE amended_word AS
+            SELECT term, coalesce(new.statements, old.statements) AS statements, coalesce(old.uses, new.uses) AS uses,
+                   coalesce(old.lexical, new.lexical) AS lexical, coalesce(old.meanings, new.meanings) AS meanings
+            FROM {kept("working-words")} old FULL JOIN {parquet(folder, "words.parquet")} new USING (term)"""
+    )
+    _copy(sql, folder, "words", "FROM amended_word")
+    _copy(sql, folder, "parents", f"FROM {kept('working-parents')} UNION FROM ({_PARENTS})")
+    _copy(sql, folder, "listed", _LISTED_PARENTS.format(words="amended_word"))
+    for name in ("breadth", "alike"):
+        _copy(sql, folder, name, f"FROM {kept(f'working-{name}')}")
+    _keep(job, "words", "parents")
 
 
 @lru_cache(maxsize=1)

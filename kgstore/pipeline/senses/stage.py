@@ -5,221 +5,22 @@ from itertools import zip_longest
 
 import duckdb
 
-from kgstore.pipeline.link.stage import citations
-from kgstore.pipeline.senses import bulk
+from kgstore.pipeline.senses import bulk, rows
+from kgstore.pipeline.senses.edges import write_network
 from kgstore.pipeline.senses.lookups import load_lookups, write_lookups
 from kgstore.pipeline.senses.settings import SETTINGS
 from kgstore.pipeline.senses.weighing import weigh
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.quoting import literal, parquet
-from kgstore.store.statements import ABOUT_AN_ENTITY, DEFINING, MACROS
-
-_S = SETTINGS
-
-# A sense's target is an entity if it is the key of a particular thing. `Company` is a concept, though an
-# article has that title.
-_RULES = """
-    CREATE TABLE rule AS
-    WITH particular AS (
-        SELECT 'sense' AS kind, k.key AS target_key, entity_id
-        FROM entity_key k JOIN entity e ON id = entity_id
-        WHERE k.key IN (SELECT target_key FROM rules)
-          AND (proper OR e.kind = 'record' OR regexp_matches(k.key, '[)\\d]$')))
-    SELECT action, kind, coalesce(concept.term, target) AS concept, entity_id, target_key,
-           if(r.term IN (SELECT term FROM meaning), r.term, coalesce(one.term, r.term)) AS term
-    FROM rules r LEFT JOIN particular USING (kind, target_key)
-    LEFT JOIN plural_form one ON one.form = r.term LEFT JOIN plural_form concept ON concept.form = target
-    WHERE kind IN ('edge', 'sense');
-
-    CREATE VIEW evidence AS
-    FROM raw_evidence said ANTI JOIN (FROM rule WHERE action = 'block' AND kind = 'edge') blocked
-        ON blocked.term = said.instance AND ends_with(' ' || said.concept, ' ' || blocked.concept);
-"""
-
-# A statement in text weighs more as its concept lies nearer to the instance: Shakira is a singer before she is a
-# philanthropist. Coarse steps let thousands of entities share one worked-out profile.
-_APTNESS = f"""
-    CREATE TABLE apt AS
-    SELECT instance, coalesce(entity_id, -1) AS about, word AS head, 'text' AS source,
-           round(2 ** (round(4 * least(1, greatest(-1, {_S.aptness} * (cosine - {_S.usual_cosine})))) / 4), 2)
-               AS aptness
-    FROM statement_cosine;
-
-    CREATE MACRO with_aptness(statements) AS TABLE
-    SELECT said.* EXCLUDE (about, head), coalesce(aptness, 1) AS aptness
-    FROM (SELECT *, coalesce(instance_entity_id, -1) AS about, regexp_extract(concept, '\\S+$') AS head
-          FROM query_table(statements)) said
-    LEFT JOIN apt USING (instance, about, head, source)
-"""
-
-_DEFINING = f"""
-    CREATE TABLE defining AS
-    SELECT * EXCLUDE (example), row_number() OVER (
-        PARTITION BY instance_entity_id, pattern, example
-        ORDER BY place_in(example, concept), concept
-    ) AS rank, bool_or(pattern IN {DEFINING}) OVER (PARTITION BY instance_entity_id) AS is_defined
-    FROM with_aptness(evidence) WHERE pattern IN {ABOUT_AN_ENTITY}
-"""
-
-_ROWS = f"""
-    WITH seen AS MATERIALIZED (
-        -- A name counts by the texts that refer to it, or one long article would make its subject famous.
-        SELECT term, entity_id, prior, counted, proper, in_field,
-               -- The song Something is the only thing that `something` names, and seldom what it means.
-               if(proper AND in_field IS NULL, (capitals + 1) / (capitals + lower + 1), 1) AS as_name,
-               if(proper, least(mentions, 2 * texts, 2 * capitals, credible) + 10 * coalesce(uses, 0),
-                  -- The linker only guessed among a common noun's meanings, and the prior knows better.
-                  round(sum(mentions + 10 * coalesce(uses, 0)) OVER alike * prior / sum(prior) OVER alike))::BIGINT
-                   + ({_S.field_text} * coalesce(in_field, 0))::BIGINT AS seen,
-               least(1, greatest((texts + 10 * coalesce(uses, 0)) / {_S.well_known},
-                                 if(uses IS NULL, {_S.obscure}, {_S.in_dictionary}))) AS known
-        -- And a stub that no editor links to is not famous, however often its name turns up.
-        FROM (SELECT meaning.*, coalesce(texts, 0) AS texts,
-                     if(kind = 'article', words // {_S.words_per_mention} + 5 * coalesce(links, 0), mentions)
-                         AS credible
-              FROM meaning JOIN entity ON id = entity_id LEFT JOIN cited USING (entity_id))
-        JOIN counted_prior USING (term, entity_id) LEFT JOIN dictionary USING (term, entity_id)
-        LEFT JOIN field_use USING (term, entity_id)
-        LEFT JOIN (SELECT term, upper AS capitals, lower FROM phrase) USING (term)
-        WINDOW alike AS (PARTITION BY term, proper)
-    ), fame AS (
-        SELECT term, pow(1 + sum(seen), {_S.fame_power}) AS fame FROM seen GROUP BY term
-    ), named AS MATERIALIZED (
-        SELECT term, entity_id, max(prior) AS prior, bool_or(proper) AS proper, bool_or(is_main) AS is_main,
-               -- The vectors reorder a term's senses, and take none away.
-               coalesce(max(greatest(prior, counted) * known), 0) AS renown,
-               pow((1 + coalesce(max(seen), 0)) * (1 + coalesce(max(in_field), 0)), {_S.fame_power})
-                   * max(sqrt(prior) * coalesce(as_name, 1))
-                   AS scale,
-               bool_or(own) OR entity_id IN (SELECT id FROM entity WHERE kind = 'record') AS own
-        FROM (SELECT *, false AS is_main, false AS own FROM seen
-              UNION ALL BY NAME
-              SELECT DISTINCT instance AS term, instance_entity_id AS entity_id, 1e-4 AS prior, true AS is_main
-              FROM evidence WHERE instance_entity_id IS NOT NULL
-              UNION ALL BY NAME
-              SELECT term, entity_id, 0.5 AS prior, true AS is_main, true AS own FROM rule
-              WHERE action = 'add' AND entity_id IS NOT NULL)
-        GROUP BY term, entity_id
-    ), said AS (
-        SELECT term, 'defining' AS role, entity_id AS entity, concept, concept_entity_id AS concept_entity,
-               source, trusted,
-               aptness * CASE WHEN pattern = 'category' THEN {_S.category} WHEN pattern = 'infobox' THEN {_S.infobox}
-                    WHEN pattern = 'head word' THEN {_S.head_word}
-                    WHEN pattern IN ('definition', 'description') THEN pow({_S.later_conjunct}, rank - 1)
-                    ELSE if(source = 'wordnet' AND is_defined, {_S.merged_synset}, 1) END AS weight,
-               CASE WHEN source <> 'text' THEN {_S.curated_support} WHEN pattern = 'category' THEN 1
-                    ELSE {_S.entity_support} END AS support,
-               prior, renown, proper, own, if(is_main OR own OR prior >= {_S.edge_prior}, scale, 0) AS scale
-        FROM defining JOIN named ON entity_id = instance_entity_id WHERE is_main OR own OR prior >= {_S.min_prior / 10}
-        UNION ALL BY NAME
-        SELECT instance AS term, 'counted' AS role, entity_id AS entity, concept, source, trusted,
-               aptness * count * if(pattern = 'apposition', {_S.apposition}, 1)
-                   * if(proper AND source = 'text', round(greatest(scale, 1) ** {_S.famous_statement}, 1), 1) AS weight,
-               count * if(trusted, {_S.curated_support}, 1) AS support, prior, renown, proper, own
-        FROM with_aptness(detailed) LEFT JOIN named ON term = instance AND entity_id = instance_entity_id
-        WHERE pattern NOT IN {ABOUT_AN_ENTITY}
-        UNION ALL BY NAME
-        SELECT term, 'counted' AS role, concept, true AS trusted, 1 AS weight, {_S.curated_support} AS support
-        FROM rule WHERE action = 'add' AND kind = 'sense' AND entity_id IS NULL
-        UNION ALL BY NAME
-        SELECT term, 'no ' || kind AS role, entity_id AS entity, concept FROM rule WHERE action = 'block'
-        UNION ALL BY NAME
-        SELECT term, 'kept' AS role, entity_id AS entity, concept, prior AS weight FROM kept_sense
-    )
-    SELECT term, role, entity::INTEGER AS entity, concept, concept_entity::INTEGER AS concept_entity,
-           if(source IN ('text', 'wordnet'), source, 'listed') AS origin, coalesce(trusted, false) AS trusted,
-           coalesce(weight, 0)::DOUBLE AS weight, coalesce(support, 0)::DOUBLE AS support,
-           coalesce(prior, 1)::DOUBLE AS prior, coalesce(fame, 1)::DOUBLE AS fame, coalesce(proper, false) AS proper,
-           coalesce(own, false) AS own, coalesce(scale, 0)::DOUBLE AS scale, coalesce(renown, 0)::DOUBLE AS renown
-    FROM said LEFT JOIN fame USING (term) ORDER BY term
-"""
-
-# Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
-_EDGES = f"""
-    CREATE VIEW stated_edge AS FROM {{edges}};
-
-    -- Where most instances are names, a narrower kind is no typical one: people name Toyota, and not `subsidiary`.
-    -- All the edges of such a term lose alike, so its own concepts keep their order.
-    CREATE TABLE kind_among_names AS
-    WITH edge AS (
-        SELECT instance, concept, (weight * 1e6)::HUGEINT + 1 AS weight, trusted, proper
-        FROM stated_edge JOIN entity ON id = instance_entity_id),
-    named AS (SELECT concept, sum(weight * proper::INTEGER) / sum(weight) AS share FROM edge GROUP BY concept)
-    SELECT instance, round(1 / (1 + {_S.kind_among_names} * arg_max(share, (weight, concept)) ** 4), 3) AS factor
-    FROM edge JOIN named USING (concept) GROUP BY instance
-    HAVING NOT arg_max(proper, (weight, concept)) AND NOT bool_or(trusted);
-
-    CREATE VIEW plain_edge AS
-    SELECT e.* REPLACE (greatest((weight * coalesce(factor, 1) * 1e6)::HUGEINT, 1) AS weight,
-                        wordnet_weight * coalesce(factor, 1) AS wordnet_weight)
-    FROM stated_edge e LEFT JOIN kind_among_names USING (instance);
-
-    CREATE TABLE lift AS
-    WITH own AS MATERIALIZED (SELECT instance, concept FROM plain_edge WHERE trusted)
-    SELECT instance, concept, ({_S.trusted_lead} * greatest(others, rival))::HUGEINT AS lift FROM own
-    LEFT JOIN (SELECT instance, sum(weight) AS others FROM plain_edge SEMI JOIN own USING (instance)
-               WHERE NOT trusted GROUP BY instance) USING (instance)
-    LEFT JOIN (SELECT concept, max(weight) AS rival FROM plain_edge SEMI JOIN own USING (concept)
-               WHERE NOT trusted GROUP BY concept) USING (concept)
-    WHERE coalesce(others, rival) IS NOT NULL;
-
-    -- A blocked edge is also gone from the term's other names, and from the kinds that inherited it.
-    CREATE TABLE under_block AS
-    WITH blocked AS (SELECT term, concept FROM rule WHERE action = 'block' AND kind = 'edge')
-    SELECT instance, blocked.concept FROM blocked JOIN base.kg_isa e ON e.concept = term
-    UNION SELECT other.term, concept
-    FROM blocked JOIN meaning m USING (term) JOIN meaning other ON other.entity_id = m.entity_id;
-
-    CREATE VIEW edge AS
-    SELECT plain_edge.* REPLACE (weight + coalesce(lift, 0) AS weight)
-    FROM plain_edge LEFT JOIN lift USING (instance, concept)
-    UNION ALL BY NAME
-    -- New counts may tip which meanings and shorter phrases give edges, but the base's edges all stay. Only the
-    -- user takes one away: by a block, or by changing a record or a correction of their own.
-    SELECT * EXCLUDE (p_concept, p_instance) REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight)
-    FROM base.kg_isa ANTI JOIN stated_edge USING (instance, concept)
-    WHERE NOT trusted AND coalesce(instance_entity_id, -1) NOT IN (SELECT id FROM entity WHERE kind = 'record')
-      AND instance NOT IN (SELECT term FROM rule WHERE action = 'block'
-                           UNION SELECT term FROM rules WHERE action = 'block')
-      AND (instance, concept) NOT IN (SELECT (instance, concept) FROM under_block);
-"""
 
 
-def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    sql.execute(
-        f"""CREATE VIEW raw_evidence AS FROM {job.table("isa", "kg_evidence")};
-            CREATE VIEW rules AS FROM {job.table("corrections", "rules")};
-            CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
-            CREATE VIEW entity_key AS FROM {job.table("identify", "kg_entity_key")};
-            CREATE VIEW meaning AS FROM {job.table("priors", "kg_meaning")};
-            CREATE VIEW statement_cosine AS FROM {job.table("priors", "statements")};
-            CREATE VIEW counted_prior AS SELECT term, entity_id, prior AS counted FROM {job.table("link", "meanings")};
-            CREATE VIEW cited AS FROM {citations(job)};
-            CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
-            CREATE VIEW plural_form AS FROM {job.table("link", "plurals")};
-            CREATE VIEW field_use AS
-            SELECT term, entity_id, count AS in_field FROM {job.table("identify", "kg_alias")} WHERE source = 'field';
-            CREATE TABLE dictionary AS
-            SELECT term, entity_id, floor(max(if(source = 'lemma', count - 1e-6, 0))) AS uses,
-                   bool_or(source = 'record') AS is_record
-            FROM {job.table("identify", "kg_alias")} WHERE source IN ('lemma', 'record') GROUP BY ALL"""
-    )
-    sql.execute(MACROS)
-    sql.execute(_RULES)
-    sql.execute(_APTNESS)
-    sql.execute(_DEFINING)
-
-
-def _weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    """Run the tasks, each on a range of terms."""
-    rows = job.scratch / "rows.parquet"
-    write_lookups(sql, job.scratch)
-    if bare := bulk.set_aside(sql, SETTINGS.bulk_rows):
-        bulk.weigh_bulk(sql, job.scratch, bare)
-    sql.execute(f"COPY ({_ROWS}) TO {literal(rows)}")
+def weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection, query: str) -> None:
+    """Run the tasks, each on a range of the terms in a query's rows."""
+    file, size = job.scratch / "rows.parquet", SETTINGS.rows_per_task
+    sql.execute(f"COPY ({query}) TO {literal(file)}")
     cuts = sql.execute(
-        f"""SELECT DISTINCT term FROM {parquet(job.scratch, rows.name, numbered=True)}
-            WHERE file_row_number % {_S.rows_per_task} = {_S.rows_per_task - 1} ORDER BY term"""
+        f"""SELECT DISTINCT term FROM {parquet(job.scratch, file.name, numbered=True)}
+            WHERE file_row_number % {size} = {size - 1} ORDER BY term"""
     ).fetchall()
     firsts = ["", *(term for (term,) in cuts)]
     stamp = time.time_ns()
@@ -230,30 +31,24 @@ def _weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         load_lookups.cache_clear()
 
 
-def _write_typicalities(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
-    """Chapter 3: P(c|i) = n(i, c) / n(i), and P(i|c) = n(i, c) / n(c)."""
-    sql.execute(_EDGES.format(edges=parquet(job.scratch, "edges-*.parquet")))
-    return job.write(
-        sql,
-        "kg_isa",
-        """SELECT instance, concept, instance_entity_id, concept_entity_id, weight / 1e6 AS weight,
-                  least(round(wordnet_weight, 6), weight / 1e6) AS wordnet_weight, round(support, 6) AS support,
-                  trusted, weight / of_instance AS p_concept, weight / of_concept AS p_instance
-           FROM edge JOIN (SELECT instance, sum(weight) AS of_instance FROM edge GROUP BY instance) USING (instance)
-           JOIN (SELECT concept, sum(weight) AS of_concept FROM edge GROUP BY concept) USING (concept)""",
+def write_senses(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool = False) -> int:
+    """If only the terms in the table `touched` were weighed, the others keep the base's senses, as task -1."""
+
+    def found(name: str, settled: str) -> str:
+        others = f"UNION ALL BY NAME SELECT *, -1 AS task FROM ({settled})" if is_partial else ""
+        return f"(FROM {parquet(job.scratch, f'{name}-*.parquet')} {others})"
+
+    senses = found(
+        "senses", "SELECT id AS number, * EXCLUDE (id, key) FROM base.kg_sense ANTI JOIN touched USING (term)"
     )
-
-
-def _write_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
-    senses = parquet(job.scratch, "senses-*.parquet")
     sql.execute(
         f"""CREATE TABLE numbered AS
             SELECT task, number, (row_number() OVER (ORDER BY term, number) - 1)::INTEGER AS sense_id FROM {senses}"""
     )
     for table, name in (("kg_sense_concept", "concepts"), ("kg_sense_entity", "entities")):
-        rows = parquet(job.scratch, f"{name}-*.parquet")
+        members = found(name, f"SELECT * RENAME (sense_id AS number) FROM base.{table}")
         job.write(
-            sql, table, f"SELECT * EXCLUDE (task, number) FROM {rows} JOIN numbered USING (task, number)"
+            sql, table, f"SELECT * EXCLUDE (task, number) FROM {members} JOIN numbered USING (task, number)"
         )
     return job.write(
         sql,
@@ -263,12 +58,12 @@ def _write_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     )
 
 
-def _write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     """The end of a phrase is written as it is in the phrase: `World War II film` in `American World War II film`."""
     job.write(
         sql,
         "displays",
-        f"""WITH given AS (FROM {job.table("isa", "displays")}), ends AS (
+        f"""WITH given AS (FROM {job.table("isa", "spellings")}), ends AS (
                 SELECT substr(term, gap + 1) AS term, substr(display, gap + 1) AS display FROM (
                     SELECT *, unnest(list_filter(range(1, length(term)), lambda i: term[i] = ' ')) AS gap
                     FROM given SEMI JOIN (FROM evidence WHERE source = 'text') ON concept = term
@@ -280,7 +75,7 @@ def _write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     )
 
 
-def _report_idle_rules(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def report_idle_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     idle = sql.execute(
         f"""SELECT term, target_key FROM rule
             WHERE action = 'add' AND entity_id IS NOT NULL AND (term, entity_id) NOT IN (
@@ -295,13 +90,16 @@ def _report_idle_rules(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
-        _prepare(job, sql)
-        _weigh_terms(job, sql)
-        edges = _write_typicalities(job, sql)
-        senses = _write_senses(job, sql)
-        _write_displays(job, sql)
-        _report_idle_rules(job, sql)
-    return {"edges": edges, "senses": senses}
+        rows.open_tables(job, sql)
+        rows.rank_definitions(sql, "evidence")
+        write_lookups(job, sql)
+        if bare := bulk.set_aside(sql, SETTINGS.bulk_rows):
+            bulk.weigh_bulk(sql, job.scratch, bare)
+        weigh_terms(job, sql, rows.ROWS)
+        counts = {"edges": write_network(job, sql), "senses": write_senses(job, sql)}
+        write_displays(job, sql)
+        report_idle_senses(job, sql)
+    return counts
 
 
 STAGE = Stage("senses", run, needs=("corrections", "identify", "link", "priors", "isa"), settings=SETTINGS)

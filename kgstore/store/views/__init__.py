@@ -30,7 +30,7 @@ _VECTORS = {
                LEFT JOIN kg_word w USING (word) LEFT JOIN kg_phrase p ON p.term = v.word""",
     "entity": "SELECT vector, count FROM kg_entity_vector",
 }
-_MARKS = "views"  # the key in kg_meta of a checksum for each that was installed
+MARKS = "views"  # the key in kg_meta of a checksum for each that was installed
 _UNMARKED = [
     "aliases",
     "concept_contexts",
@@ -81,7 +81,9 @@ def _vector_means(connection: duckdb.DuckDBPyConnection) -> Iterator[tuple[str, 
                 yield model, kind, common_direction(blocks)
 
 
-def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
+def _templates(
+    connection: duckdb.DuckDBPyConnection, means: Iterable[tuple[str, str, Floats]]
+) -> jinja2.Environment:
     build = connection.execute("SELECT value FROM kg_meta WHERE key = 'build_id'").fetchone()
     singulars, plurals = zip(*(line.split() for line in word_list("plurals.txt")), strict=True)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_FOLDER), undefined=jinja2.StrictUndefined)
@@ -95,10 +97,7 @@ def _templates(connection: duckdb.DuckDBPyConnection) -> jinja2.Environment:
         plural_words=_list(plurals),
         function_words=_list(sorted(FUNCTION_WORDS)),
         qualifiers=[line.split(": ") for line in word_list("qualifiers.txt")],
-        means=[
-            f"('{model}', '{kind}', '[{', '.join(map(str, mean))}]')"
-            for model, kind, mean in _vector_means(connection)
-        ],
+        means=[f"('{model}', '{kind}', '[{', '.join(map(str, mean))}]')" for model, kind, mean in means],
     )
     return templates
 
@@ -119,34 +118,44 @@ def _mark(entry: CatalogEntry) -> str:
     return f"{zlib.crc32(f'{entry.name} {entry.comment}'.encode()):08x}"
 
 
-def installed(connection: duckdb.DuckDBPyConnection, database: str) -> list[CatalogEntry]:
-    """The views and macros that are ours. One that an analyst has replaced has lost our comment."""
+def installed(
+    connection: duckdb.DuckDBPyConnection, database: str, listed: list[CatalogEntry]
+) -> list[CatalogEntry]:
+    """The `listed` views and macros that are ours. One that an analyst has replaced has lost our comment."""
     marks = connection.execute(
-        f"SELECT value FROM {identifier(database)}.kg_meta WHERE key = '{_MARKS}'"
+        f"SELECT value FROM {identifier(database)}.kg_meta WHERE key = '{MARKS}'"
     ).fetchone()
     return [
         entry
-        for entry in entries(connection, database)
+        for entry in listed
         if entry.schema == "main" and entry.comment and entry.kind.startswith(("VIEW", "MACRO"))
         if (_mark(entry) in marks[0] if marks else entry.name in _UNMARKED)
     ]
 
 
-def install(connection: duckdb.DuckDBPyConnection) -> None:
+def install(connection: duckdb.DuckDBPyConnection, *, has_same_vectors: bool = False) -> None:
     """Create or replace them in the connection's current database, once its tables are filled.
 
     An analyst's own table, view or macro keeps its name, and ours of that name is left out.
+    `has_same_vectors` says that no vector has changed since they were last installed.
     """
     (database,) = connection.execute("SELECT current_database()").fetchall()[0]
-    ours = installed(connection, database)
-    theirs = {entry.key for entry in entries(connection, database) if entry not in ours}
-    marks = []
-    for entry, statements in _definitions(_templates(connection)):
+    listed = entries(connection, database)
+    ours = installed(connection, database, listed)
+    theirs = {entry.key for entry in listed if entry not in ours}
+    means = _vector_means(connection)
+    if has_same_vectors and any(entry.name == "kg_vector_mean" for entry in ours):
+        rows = connection.execute("FROM kg_vector_mean").fetchall()
+        means = ((model, kind, np.array(mean, np.float32)) for model, kind, mean in rows)
+    marks, templates = [], _templates(connection, means)
+    connection.begin()  # or each of some hundred statements would wait for the disk
+    for entry, statements in _definitions(templates):
         if entry.key in theirs:
             warn(f"Your own {entry.name} is kept, so kgstore's of that name is left out.")
             continue
         marks.append(_mark(entry))
         for statement in statements:
             connection.execute(statement)
-    connection.execute(f"DELETE FROM kg_meta WHERE key = '{_MARKS}'")
-    connection.execute(f"INSERT INTO kg_meta (key, value) VALUES ('{_MARKS}', '{' '.join(marks)}')")
+    connection.execute(f"DELETE FROM kg_meta WHERE key = '{MARKS}'")
+    connection.execute(f"INSERT INTO kg_meta (key, value) VALUES ('{MARKS}', '{' '.join(marks)}')")
+    connection.commit()

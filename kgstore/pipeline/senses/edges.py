@@ -1,0 +1,93 @@
+"""From each term's weighed edges to the network: what depends on the edges of other terms."""
+
+import duckdb
+
+from kgstore.pipeline.senses.settings import SETTINGS
+from kgstore.pipeline.stage import Job
+from kgstore.store.quoting import parquet
+
+_S = SETTINGS
+
+# Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
+_OF_ENTITIES = """
+    CREATE VIEW entity_edge AS
+    SELECT instance, concept, (weight * 1e6)::HUGEINT + 1 AS weight, trusted, proper
+    FROM stated_edge JOIN entity ON id = instance_entity_id
+"""
+_NAMED = """SELECT concept, round(sum(weight * proper::INTEGER) / sum(weight), 4) AS share
+            FROM entity_edge GROUP BY concept"""
+_EDGES = f"""
+    -- Nine decimals take half the space of all.
+    CREATE MACRO shortened(share) AS if(share < 1e-6, share, round(share, 9));
+
+    -- Where most instances are names, a narrower kind is no typical one: people name Toyota, and not `subsidiary`.
+    -- All the edges of such a term lose alike, so its own concepts keep their order.
+    CREATE TABLE kind_among_names AS
+    SELECT instance, round(1 / (1 + {_S.kind_among_names} * arg_max(share, (weight, concept)) ** 4), 3) AS factor
+    FROM entity_edge LEFT JOIN {{named}} USING (concept) GROUP BY instance
+    HAVING NOT arg_max(proper, (weight, concept)) AND NOT bool_or(trusted);
+
+    CREATE VIEW plain_edge AS
+    SELECT e.* REPLACE (greatest((weight * coalesce(factor, 1) * 1e6)::HUGEINT, 1) AS weight,
+                        wordnet_weight * coalesce(factor, 1) AS wordnet_weight)
+    FROM stated_edge e LEFT JOIN kind_among_names USING (instance);
+
+    CREATE TABLE lift AS
+    WITH own AS MATERIALIZED (SELECT instance, concept FROM plain_edge WHERE trusted)
+    SELECT instance, concept, ({_S.trusted_lead} * greatest(others, rival))::HUGEINT AS lift FROM own
+    LEFT JOIN (SELECT instance, sum(weight) AS others FROM plain_edge SEMI JOIN own USING (instance)
+               WHERE NOT trusted GROUP BY instance) USING (instance)
+    LEFT JOIN (SELECT concept, max(weight) AS rival FROM (FROM plain_edge UNION ALL BY NAME FROM settled_edge)
+               SEMI JOIN own USING (concept) WHERE NOT trusted GROUP BY concept) USING (concept)
+    WHERE coalesce(others, rival) IS NOT NULL;
+
+    -- A blocked edge is also gone from the term's other names, and from the kinds that inherited it.
+    CREATE TABLE under_block AS
+    WITH blocked AS (SELECT term, concept FROM rule WHERE action = 'block' AND kind = 'edge')
+    SELECT instance, blocked.concept FROM blocked JOIN base.kg_isa e ON e.concept = term
+    UNION SELECT other.term, concept
+    FROM blocked JOIN meaning m USING (term) JOIN meaning other ON other.entity_id = m.entity_id;
+
+    CREATE VIEW edge AS
+    SELECT plain_edge.* REPLACE (weight + coalesce(lift, 0) AS weight)
+    FROM plain_edge LEFT JOIN lift USING (instance, concept)
+    UNION ALL BY NAME FROM settled_edge
+    UNION ALL BY NAME
+    -- New counts may tip which meanings and shorter phrases give edges, but the base's edges all stay. Only the
+    -- user takes one away: by a block, or by changing a record or a correction of their own.
+    FROM unsettled_edge ANTI JOIN stated_edge USING (instance, concept)
+    WHERE NOT trusted AND coalesce(instance_entity_id, -1) NOT IN (SELECT id FROM entity WHERE kind = 'record')
+      AND instance NOT IN (SELECT term FROM rule WHERE action = 'block'
+                           UNION SELECT term FROM rules WHERE action = 'block')
+      AND (instance, concept) NOT IN (SELECT (instance, concept) FROM under_block);
+"""
+
+
+def write_network(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool = False) -> int:
+    """Chapter 3: P(c|i) = n(i, c) / n(i), and P(i|c) = n(i, c) / n(c).
+
+    If only the terms in the table `touched` were weighed, the others keep the base's edges.
+    """
+    is_settled = "instance NOT IN (FROM touched)" if is_partial else "false"
+    sql.execute(
+        f"""CREATE VIEW stated_edge AS FROM {parquet(job.scratch, "edges-*.parquet")};
+            CREATE VIEW base_edge AS
+            SELECT * EXCLUDE (p_concept, p_instance) REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight)
+            FROM base.kg_isa;
+            CREATE VIEW settled_edge AS FROM base_edge WHERE {is_settled};
+            CREATE VIEW unsettled_edge AS FROM base_edge WHERE NOT ({is_settled});
+            {_OF_ENTITIES}"""
+    )
+    if not is_partial:
+        job.write(sql, "working-named", _NAMED)
+    sql.execute(_EDGES.format(named=job.table(job.name, "working-named")))
+    return job.write(
+        sql,
+        "kg_isa",
+        """SELECT instance, concept, instance_entity_id, concept_entity_id, weight / 1e6 AS weight,
+                  least(round(wordnet_weight, 6), weight / 1e6) AS wordnet_weight, round(support, 6) AS support,
+                  trusted, shortened(weight / of_instance) AS p_concept,
+                  shortened(weight / of_concept) AS p_instance
+           FROM edge JOIN (SELECT instance, sum(weight) AS of_instance FROM edge GROUP BY instance) USING (instance)
+           JOIN (SELECT concept, sum(weight) AS of_concept FROM edge GROUP BY concept) USING (concept)""",
+    )
