@@ -4,11 +4,11 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test lint faults lowest bench bench-speed reference lock
+.PHONY: setup demo test lint faults cluster lowest bench bench-speed reference lock
 
 setup: $(READY)
 
-$(READY): pyproject.toml requirements.lock
+$(READY): pyproject.toml requirements.lock kgstore/_loops.c
 	@$(or $(PYTHON),false) -c '$(SUITABLE)' || \
 		{ echo "kgstore needs Python 3.11, 3.12 or 3.13. Install one, or name it: make PYTHON=/path/to/python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
@@ -30,6 +30,9 @@ lint: setup
 
 faults: setup
 	$(BIN)/python tests/faults.py
+
+cluster: setup
+	$(BIN)/python tests/cluster.py
 
 lowest:
 	PYTHON=$(PYTHON) sh tests/lowest.sh

@@ -6,13 +6,16 @@ import inspect
 import re
 from pathlib import Path
 
+import duckdb
 import pytest
 import reference
 
 import kgstore
 from kgstore.integrations import sklearn, spacy as component
+from kgstore.query.classify.saving import FORMAT
 from kgstore.server.app import create_app
 from kgstore.store.format import REVISIONS
+from kgstore.store.quoting import identifier
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -89,12 +92,16 @@ def test_the_public_names_and_signatures_are_the_promised_ones(kg):
     assert not found - promised, "Add to tests/fixtures/public.txt:\n" + "\n".join(sorted(found - promised))
 
 
-@pytest.mark.parametrize("migrated", [False, True])
-@pytest.mark.parametrize("revision", ["0001"])
-def test_a_store_of_each_released_format_opens_whole(revision, migrated, tmp_path, run):
-    """Each is data/examples/articles.xml without WordNet, as that release built it, plus an analyst's table."""
-    path = tmp_path / "old.duckdb"
+def unpacked(revision, path):
     path.write_bytes(gzip.decompress((FIXTURES / f"format-{revision}.duckdb.gz").read_bytes()))
+    return path
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_store_of_each_format_opens_whole(revision, migrated, tmp_path, run):
+    """Each is data/examples/articles.xml, built without WordNet or an encoder, plus an analyst's table."""
+    path = unpacked(revision, tmp_path / "old.duckdb")
     if migrated:
         assert kgstore.migrate(path) == (revision, REVISIONS[-1])
     assert run("check", "--store", path).exit_code == 0
@@ -105,3 +112,38 @@ def test_a_store_of_each_released_format_opens_whole(revision, migrated, tmp_pat
         assert kg.classify(["The goalie stopped the puck"], ["sport", "food"])[0].label == "sport"
         assert kg.understand("jaguar sedan dealer").segments[0].entity == "Jaguar Cars"
         assert kg.relatedness("Microsoft", "Apple Inc.") > kg.relatedness("Microsoft", "Banana")
+
+
+@pytest.mark.parametrize("revision", REVISIONS[:-1])
+def test_a_migration_changes_no_row_of_any_view(revision, tmp_path):
+    old, new = unpacked(revision, tmp_path / "old.duckdb"), unpacked(revision, tmp_path / "new.duckdb")
+    kgstore.migrate(new)
+    with duckdb.connect(old, read_only=True) as before, duckdb.connect(new, read_only=True) as after:
+        listed = """SELECT table_name, list(column_name ORDER BY column_index) FROM duckdb_columns()
+                    WHERE NOT internal GROUP BY ALL"""
+        tables = dict(before.execute(listed).fetchall())
+        assert {"kg_term_context", "sense_contexts", "word_vectors"} <= tables.keys()
+        for name in tables.keys() - {"kg_version", "kg_meta"}:
+            query = f"SELECT {', '.join(map(identifier, tables[name]))} FROM {name} ORDER BY ALL"
+            for ours, theirs in zip(
+                *(each.execute(query).fetchall() for each in (after, before)), strict=True
+            ):
+                # The mean that the views of vectors take out is summed again.
+                is_centred = name in ("kg_vector_mean", "word_vectors", "entity_vectors")
+                assert list(ours) == [
+                    pytest.approx(cell, abs=1e-5) if is_centred else cell for cell in theirs
+                ], name
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize(("number", "revision"), [(1, "0001"), (FORMAT, "0003")])
+def test_a_classifier_of_each_format_keeps_its_labels_and_lessons(number, revision, migrated, tmp_path):
+    """Each has learned from texts, with the store of its time. Only those can have taught it these two words."""
+    path, batch = unpacked(revision, tmp_path / "old.duckdb"), ["zorp", "blick"]
+    if migrated:
+        kgstore.migrate(path)
+    with kgstore.open(path) as kg:
+        classifier = kg.load_classifier(FIXTURES / f"classifier-{number}.model")
+        assert set(classifier.labels) == {"beast", "fruit", "food"}
+        assert [answer.label for answer in classifier.predict(batch)] == ["beast", "fruit"]
+        assert kg.load_classifier(classifier.to_bytes()).predict(batch) == classifier.predict(batch)
