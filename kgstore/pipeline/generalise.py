@@ -72,8 +72,8 @@ def find_members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 def concept_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> str:
     """A query for the rows of chapter 5's CR(c) ∝ Σ_i P(i|c) IR(i, c), for each role.
 
-    Weights are whole numbers, so that their sums do not depend on the order of the rows. Six decimals
-    of a probability take half the space of all.
+    Weights are whole numbers, so that their sums do not depend on the order of the rows. Probabilities
+    are whole millionths, which halves their space. It is the running sum that is rounded, so they add up to one.
     """
     s, scale = SETTINGS, 10**12
     sql.execute(
@@ -96,8 +96,11 @@ def concept_representation(job: Job, sql: duckdb.DuckDBPyConnection) -> str:
                 JOIN concept ON concept.id = cr.concept
                 WHERE cr.instances > 1 OR (concept.instances <= {s.lone_until} AND role <> 'np')"""
     )
-    return """SELECT c.concept, c.role, p.phrase, cr.instances, round(mass / kept, 6)::REAL AS probability
-              FROM cr JOIN (SELECT concept, sum(mass) AS kept FROM cr GROUP BY concept) USING (concept)
+    return """SELECT c.concept, c.role, p.phrase, cr.instances, ((through - before) / 1e6)::REAL AS probability
+              FROM (SELECT *, round(1e6 * sum(mass) OVER above / kept) AS through,
+                           round(1e6 * (sum(mass) OVER above - mass) / kept) AS before
+                    FROM cr JOIN (SELECT concept, sum(mass) AS kept FROM cr GROUP BY concept) USING (concept)
+                    WINDOW above AS (PARTITION BY concept ORDER BY mass DESC, phrase ROWS UNBOUNDED PRECEDING)) cr
               JOIN concept c ON c.id = cr.concept JOIN phrase p ON p.id = cr.phrase"""
 
 

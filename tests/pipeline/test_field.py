@@ -1,5 +1,7 @@
 """What a store learns from a team's documents, in which Jaguar is no cat and Mercury no planet."""
 
+import json
+
 import pytest
 
 import kgstore
@@ -82,3 +84,24 @@ def test_keyphrases_need_no_build(kg, run, tmp_path, write):
     assert run("keyphrases", "-i", source, "-n", 25, "-o", tmp_path / "terms.csv").exit_code == 0
     lines = (tmp_path / "terms.csv").read_text("utf-8-sig").splitlines()
     assert [line.partition(",")[0] for line in lines] == ["phrase", *(each.name for each in found)]
+
+
+def test_a_name_of_the_documents_is_also_what_its_kind_is(build_store, write):
+    articles = [
+        {
+            "title": "Airline",
+            "text": "An airline is a company. Each airline flies, and an airline has planes.",
+        },
+        {
+            "title": "Company",
+            "text": "A company is an organization. Each company sells, and a company has staff.",
+        },
+    ]
+    base = build_store(articles=write("base.jsonl", "".join(json.dumps(each) + "\n" for each in articles)))
+    troubles = ["lost my bag", "was late", "left early", "sold my seat", "served no food", "kept us waiting"]
+    tweets = [f"Some airlines such as ZorpAir are bad. Today ZorpAir {trouble}." for trouble in troubles]
+    with kgstore.open(build_store(tweets, base=base)) as kg:
+        assert [each.name for each in kg.concepts("ZorpAir")] == ["airline", "company"]
+        assert "ZorpAir" in [each.name for each in kg.instances("company")]
+        assert ("zorpair",) in kg.db.rows("SELECT term FROM mention_kinds WHERE kind = 'company'")
+        assert kg.check() == {}

@@ -35,7 +35,14 @@ def _prepare(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             SELECT sense_id, concept, coalesce(concept_entity_id, -1) AS entity, depth + 1 AS steps
             FROM {job.table("senses", "kg_sense_concept")} c
             SEMI JOIN mentioned s ON s.id = sense_id AND (weight >= {_FIT} OR s.concept = c.concept)
-            UNION SELECT id, term, coalesce(entity_id, -1), 0 FROM mentioned"""
+            UNION SELECT id, term, coalesce(entity_id, -1), 0 FROM mentioned;
+
+            -- A sense's own concept is also what the store calls it first: an airline is a company.
+            INSERT INTO reached
+            SELECT r.sense_id, c.concept, coalesce(c.concept_entity_id, -1), 2
+            FROM reached r SEMI JOIN mentioned m ON m.id = r.sense_id AND m.concept = r.concept
+            JOIN sense s ON s.term = r.concept AND coalesce(s.entity_id, -1) = r.entity
+            JOIN {job.table("senses", "kg_sense_concept")} c ON c.sense_id = s.id AND c.concept = s.concept"""
     )
 
 

@@ -9,7 +9,23 @@ from kgstore.store.quoting import parquet
 _S = SETTINGS
 
 # Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
-_OF_ENTITIES = """
+_STATED = f"""
+    -- A name in the user's documents is also what its kind is: the airlines there are among the companies.
+    CREATE TABLE field_edge AS
+    WITH main AS (
+        FROM weighed_edge SEMI JOIN field_use ON term = instance AND entity_id = instance_entity_id
+        SEMI JOIN entity ON id = instance_entity_id AND proper
+        QUALIFY row_number() OVER (PARTITION BY instance ORDER BY weight DESC, concept) = 1)
+    FROM (SELECT main.instance, up.concept, main.instance_entity_id, up.concept_entity_id,
+                 main.weight * {_S.field_inherited} AS weight, 0 AS wordnet_weight,
+                 least(main.support, up.support) AS support, false AS trusted
+          FROM main JOIN base.kg_isa up ON up.instance = main.concept
+           AND coalesce(up.instance_entity_id = main.concept_entity_id, true)
+          QUALIFY row_number() OVER (PARTITION BY main.instance ORDER BY up.weight DESC, up.concept) = 1)
+    ANTI JOIN weighed_edge USING (instance, concept)
+    WHERE concept <> instance AND instance NOT IN (SELECT term FROM rule WHERE action = 'block');
+
+    CREATE VIEW stated_edge AS FROM weighed_edge UNION ALL BY NAME FROM field_edge;
     CREATE VIEW entity_edge AS
     SELECT instance, concept, (weight * 1e6)::HUGEINT + 1 AS weight, trusted, proper
     FROM stated_edge JOIN entity ON id = instance_entity_id
@@ -70,13 +86,13 @@ def write_network(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool 
     """
     is_settled = "instance NOT IN (FROM touched)" if is_partial else "false"
     sql.execute(
-        f"""CREATE VIEW stated_edge AS FROM {parquet(job.scratch, "edges-*.parquet")};
+        f"""CREATE VIEW weighed_edge AS FROM {parquet(job.scratch, "edges-*.parquet")};
             CREATE VIEW base_edge AS
             SELECT * EXCLUDE (p_concept, p_instance) REPLACE (greatest((weight * 1e6)::HUGEINT, 1) AS weight)
             FROM base.kg_isa;
             CREATE VIEW settled_edge AS FROM base_edge WHERE {is_settled};
             CREATE VIEW unsettled_edge AS FROM base_edge WHERE NOT ({is_settled});
-            {_OF_ENTITIES}"""
+            {_STATED}"""
     )
     if not is_partial:
         job.write(sql, "working-named", _NAMED)

@@ -31,6 +31,9 @@ class SenseSettings:
     shared_phrase: float = 0.3  # and to `american rock band`, which is in no dictionary
     shared_by: int = 3  # the statements that make such a phrase a concept
     inherited: float = 0.6  # the share of a WordNet edge that goes to a familiar ancestor
+    field_inherited: float = (
+        0.25  # the share that goes one step up from the kind of a name in the user's documents
+    )
     inherited_edges: int = 3
     edge_prior: float = 0.01  # a term has the edges of each entity that it names this often, and of its own
     trusted_lead: float = 3.0  # how many times the user's edges and senses outweigh all the others

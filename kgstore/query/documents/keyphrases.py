@@ -61,7 +61,11 @@ def candidates_of(
     terms = Terminology(usages, English({word: WordClasses(*rest) for word, *rest in rows}))
     found = sorted(filter(terms.is_noun_phrase, terms.values()), key=lambda each: (-each.spread, each.term))
     fragments = terms.fragments([each for each in found if each.uses > 1])
-    found = [each for each in found if each.term not in fragments][:_MOST_CANDIDATES]
+    by_spelling: dict[str, TermCandidate] = {}  # a plural in titles can be a term apart, yet written alike
+    for each in found:
+        if each.term not in fragments:
+            by_spelling.setdefault(each.written, each)
+    found = list(by_spelling.values())[:_MOST_CANDIDATES]
     repeated = [each for each in found if each.uses > 1]
     found = repeated if len(repeated) >= wanted else found
     return found, _signs(db, terms, found) if found else np.zeros((0, len(SIGNS)))
