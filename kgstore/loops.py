@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from kgstore.linalg import Floats, Ints
 
@@ -46,6 +45,8 @@ def weighted_sums(starts: Ints, rows: Ints, weights: Floats, table: NDArray[Any]
     """For each run of cells between two `starts`, the sum of their rows of a table of floats or signed bytes."""
     weights = np.ascontiguousarray(weights, np.float32)
     if not (compiled and table.shape[1]):
+        from scipy.sparse import csr_array
+
         return np.asarray(csr_array((weights, rows, starts), (len(starts) - 1, len(table))) @ table)
     sums, is_bytes = np.zeros((len(starts) - 1, table.shape[1]), np.float32), table.dtype == np.int8
     table = np.ascontiguousarray(table, np.int8 if is_bytes else np.float32)

@@ -33,9 +33,6 @@ from kgstore.query.classify.classifier import Classifier
 from kgstore.query.classify.options import Options
 from kgstore.query.conceptualize import conceptualize
 from kgstore.query.diff import Change, diff
-from kgstore.query.documents.keyphrases import keyphrases
-from kgstore.query.documents.mentions import Mention, mentions
-from kgstore.query.documents.search import Hit, search
 from kgstore.query.embed import embed
 from kgstore.query.esa import DENSE_BAG_SIZE
 from kgstore.query.info import StoreInfo, info
@@ -59,6 +56,8 @@ if TYPE_CHECKING:  # these are slow to load, so each method imports what it need
     from gensim.models import KeyedVectors
 
     from kgstore.api.sql_functions import Functions
+    from kgstore.query.documents.mentions import Mention
+    from kgstore.query.documents.search import Hit
     from kgstore.query.sentences.coref import Coreference
     from kgstore.query.sentences.preferences import Preferences
     from kgstore.query.sentences.triples import Triple
@@ -193,10 +192,14 @@ class Store:
 
     def keyphrases(self, texts: Texts, top: int = 50, *, clean: bool = True) -> list[Scored]:
         """The technical terms and names that are characteristic of these texts, best first."""
+        from kgstore.query.documents.keyphrases import keyphrases
+
         return keyphrases(self.db, strings(texts), top, clean)
 
-    def search(self, query: str, top: int = 10) -> list[Hit]:
+    def search(self, query: str, top: int = 10) -> "list[Hit]":
         """Search the documents that the store was built from, by words and by meaning. The best come first."""
+        from kgstore.query.documents.search import search
+
         return search(self.db, query, top)
 
     # What things are
@@ -408,8 +411,10 @@ class Store:
         read = partial(self._interpreter.disambiguate, term=term, method=method, explain=explain)
         return about_message(text, clean, read)
 
-    def mentions(self, text: str, names: bool = False, *, clean: bool = True) -> list[Mention]:
+    def mentions(self, text: str, names: bool = False, *, clean: bool = True) -> "list[Mention]":
         """Find the names and terms in a text, and link them to entities. `names` keeps proper names only."""
+        from kgstore.query.documents.mentions import mentions
+
         return mentions(self.db, text, names, clean)
 
     def coref(

@@ -240,7 +240,8 @@ def classify(
 
         def answer(items: Iterator[Item]) -> Iterator[list[Record]]:
             read, ahead = tee(item.text for item in items)
-            answers = known or classifier.pipe(ahead, explain=explain, workers=workers or cores())
+            processes = workers or (cores() if input or texts == ["-"] else 1)
+            answers = known or classifier.pipe(ahead, explain=explain, workers=processes)
             for text, found in zip(read, answers, strict=True):
                 tally[
                     "labelled"

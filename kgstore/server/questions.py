@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from kgstore.api.store import Store
 from kgstore.errors import UsageError
+from kgstore.query.documents.mentions import Mention
+from kgstore.query.documents.search import Hit
 from kgstore.query.sentences.coref import Coreference
 from kgstore.query.sentences.triples import Triple
 from kgstore.query.understand.interpretation import Interpretation
@@ -84,8 +86,8 @@ QUESTIONS = (
     ),
     Question("topics", (), "texts", ("count", "labels", "threshold", "clean"), "collection"),
     Question("keyphrases", (), "texts", ("top", "clean"), "collection"),
-    Question("search", ("query",), "queries", ("top",)),
-    _of_texts("mentions", "names", "clean"),
+    Question("search", ("query",), "queries", ("top",), returns=list[Hit]),
+    _of_texts("mentions", "names", "clean", returns=list[Mention]),
     _of_texts("chunk", "method", "clean"),
     _of_texts("disambiguate", "term", "method", "explain", "clean"),
     _of_texts("coref", "mention", "candidates", "clean", returns=list[Coreference]),

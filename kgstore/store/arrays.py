@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from kgstore.linalg import Floats, Ints, chunks, unit
+from kgstore.linalg import Floats, Ints, chunks
 
 _BLOCK = 1 << 20
 _DESCRIPTORS = 10_240  # the most that macOS grants
@@ -95,7 +95,9 @@ class CoarseVectors:
 
     def take(self, rows: Any) -> Floats:
         """At length one, or zero."""
-        return np.asarray(unit(_PAIRS.take(self._table.take(rows)).view(np.float32)[:, : self.size]))
+        vectors: Floats = _PAIRS.take(self._table.take(rows)).view(np.float32)[:, : self.size]
+        vectors *= 1 / np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1))[:, None]
+        return vectors
 
 
 def _halves(vectors: Floats) -> NDArray[np.uint8]:

@@ -66,6 +66,7 @@ class NameKinds(Part):
 
     def __init__(self, db: Database, folder: Folder) -> None:
         self.keys, self.rows = folder.array("keys"), folder.array("rows")
+        self.vectors = db.part(Directions).take(self.rows)
         self.can_guess = len(self.rows) >= SETTINGS.least_concepts
         self._terms, self._displays = folder.strings("terms"), folder.strings("displays")
         self._priors: Floats = folder.array("priors")

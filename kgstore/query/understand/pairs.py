@@ -65,7 +65,9 @@ class PairTable:
 
     def get(self, keys: Keys) -> Floats:
         flat = keys.ravel()
-        found = self._table.take((flat >> _SHIFTS) % len(self._table))
+        slots, size = flat >> _SHIFTS, len(self._table)
+        slots -= slots // size * size  # several times quicker than %
+        found = self._table.take(slots)
         found ^= flat.astype(np.uint32)  # leaves the value where the key is the same, and far more elsewhere
         steps = np.minimum.reduce(found)
         values: Floats = np.multiply(steps, steps < 1 << _VALUE_BITS, dtype=np.float32)

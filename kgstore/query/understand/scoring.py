@@ -144,7 +144,7 @@ class SenseScorer:
                 evidence[:, column] += (
                     tables @ self._associations.get(kinds.keys[:, :, None] ^ verbs) @ weights
                 )
-        cosines = self._space.take(kinds.rows).dot(self._space.take(vectors).T)
+        cosines = kinds.vectors.dot(self._space.take(vectors).T)
         evidence[:, : len(vectors)] += (model.entity_vector + model.concept_vector) * cosines
         return Guesses(kinds, evidence)
 
