@@ -8,7 +8,7 @@ import numpy as np
 from kgstore.choices import VectorModel
 from kgstore.errors import check_choice
 from kgstore.linalg import Floats, Ints, chunks, common_direction, lengths, matrix_of, unit
-from kgstore.loops import row_products
+from kgstore.loops.arrays import row_products
 from kgstore.store.arrays import Folder, fill
 from kgstore.store.constants import WORD_SMOOTHING
 from kgstore.store.database import Database, Part

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kgstore.linalg import FEW_VECTORS, Floats, Ints, chunks, packed, unit
-from kgstore.loops import weighted_sums
+from kgstore.loops.arrays import weighted_sums
 from kgstore.query.esa import Esa
 from kgstore.query.memory import Tables, WordMemory
 from kgstore.query.weights import WEIGHTS

@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from kgstore.linalg import Floats, Ints, chunks
+from kgstore.loops.arrays import unit_rows
 
 _BLOCK = 1 << 20
 _DESCRIPTORS = 10_240  # the most that macOS grants
-_STEPS = [*range(8), *range(-8, 0)]  # what each half of a byte stands for
-_PAIRS = np.array([complex(high, low) for high in _STEPS for low in _STEPS], np.complex64)
 
 
 class _MappedTrie(marisa_trie.Trie):  # type: ignore[misc]
@@ -72,18 +71,18 @@ class SharedRows:
     """A table in which equal rows are stored once. It is indexed as an array is."""
 
     def __init__(self, distinct: NDArray[Any], places: Ints) -> None:
-        self._distinct, self._places = distinct, places
+        self.distinct, self.places = distinct, places
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self.places)
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is tuple:
-            return self._distinct[self._places[key[0]], key[1]]
-        return self._distinct[self._places[key]]
+            return self.distinct[self.places[key[0]], key[1]]
+        return self.distinct[self.places[key]]
 
     def take(self, rows: Any) -> NDArray[Any]:
-        taken: NDArray[Any] = self._distinct.take(self._places.take(rows), 0)
+        taken: NDArray[Any] = self.distinct.take(self.places.take(rows), 0)
         return taken
 
 
@@ -95,9 +94,7 @@ class CoarseVectors:
 
     def take(self, rows: Any) -> Floats:
         """At length one, or zero."""
-        vectors: Floats = _PAIRS.take(self._table.take(rows)).view(np.float32)[:, : self.size]
-        vectors *= 1 / np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1))[:, None]
-        return vectors
+        return unit_rows(self._table.distinct, self._table.places.take(rows))[:, : self.size]
 
 
 def _halves(vectors: Floats) -> NDArray[np.uint8]:

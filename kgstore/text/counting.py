@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
 from kgstore.linalg import Ints
-from kgstore.loops import number_words
+from kgstore.loops.text import number_words
 from kgstore.text.tokens import words as split_words
 
 

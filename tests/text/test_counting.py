@@ -2,12 +2,10 @@ import math
 import shutil
 from unittest import mock
 
-import numpy as np
 import pytest
 from hypothesis import example, given, settings, strategies as st
-from scipy.sparse import csr_array
 
-from kgstore import loops
+from kgstore.loops import text as loops
 from kgstore.query.texts import batches, sample
 from kgstore.text.counting import encode, frequencies
 from kgstore.text.tokens import words
@@ -37,29 +35,6 @@ def test_the_fast_path_finds_the_tokeniser_s_words(compiled, texts):
     spans = zip(tokens.starts[:-1], tokens.starts[1:], strict=True)
     assert [[tokens.words[id] for id in tokens.ids[a:b]] for a, b in spans] == [words(text) for text in texts]
     assert tokens.words == sorted(set(tokens.words))
-
-
-@both_ways
-@pytest.mark.parametrize("kind", [np.int8, np.float32])
-def test_weighted_sums_are_a_product_of_matrices(compiled, kind, monkeypatch):
-    monkeypatch.setattr(loops, "compiled", compiled)
-    dice = np.random.default_rng(0)
-    table, cells = (
-        dice.integers(-127, 128, (9, 37)).astype(kind),
-        dice.random((5, 9)) * (dice.random((5, 9)) < 0.4),
-    )
-    cells[2] = 0
-    sparse = csr_array(cells)
-    assert loops.weighted_sums(sparse.indptr, sparse.indices, sparse.data, table) == pytest.approx(
-        cells @ table, abs=1e-3
-    )
-
-
-@pytest.mark.skipif(not loops.compiled, reason="The loops are not compiled.")
-@pytest.mark.parametrize(("starts", "rows"), [([0, 1], [2]), ([0, 1], [-1]), ([0, 2], [0]), ([1, 0], [0])])
-def test_the_compiled_sums_read_nothing_outside_their_arrays(starts, rows):
-    with pytest.raises(ValueError, match="do not fit"):
-        loops.weighted_sums(np.array(starts), np.array(rows), np.ones(1), np.ones((2, 3), np.float32))
 
 
 @both_ways
@@ -95,11 +70,3 @@ def test_phrases_are_found_wherever_they_stand(compiled, text):
     phrases = ["abc", "abca", "://", "bcab", *(f"zz{number}" for number in range(16)), "cab"]
     with mock.patch.object(loops, "compiled", compiled):
         assert loops.PhraseFinder(*phrases).within(text) == {phrase for phrase in phrases if phrase in text}
-
-
-@both_ways
-def test_row_products_are_a_product_with_a_vector(compiled, monkeypatch):
-    monkeypatch.setattr(loops, "compiled", compiled)
-    dice = np.random.default_rng(0)
-    table, vector = dice.integers(-127, 128, (300, 37), np.int8), dice.random(37, np.float32)
-    assert loops.row_products(table, vector) == pytest.approx(table.astype(float) @ vector, abs=1e-2)

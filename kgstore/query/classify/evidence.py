@@ -21,7 +21,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgstore.linalg import Floats, Ints, chunks, packed, unit
-from kgstore.loops import weighted_sums
+from kgstore.loops.arrays import weighted_sums
 from kgstore.query.knowledge import LEAD, NOT, Knowledge, TextBatch, Words, read_batch, read_words
 from kgstore.query.labels import Label, LabelTree
 from kgstore.query.memory import Tables, WordMemory

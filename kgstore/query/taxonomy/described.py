@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgstore.linalg import Floats, best, chunks, lengths, packed
-from kgstore.loops import row_products
+from kgstore.loops.arrays import row_products
 from kgstore.query.embeddings import Crx
 from kgstore.query.taxonomy.below import best_edges, edges_below
 from kgstore.query.taxonomy.network import Network

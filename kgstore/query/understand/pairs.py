@@ -1,4 +1,4 @@
-"""A sparse matrix that answers a few hundred scattered look-ups in a handful of NumPy calls.
+"""A sparse matrix that answers a few hundred scattered look-ups in one call.
 
 Rows and columns are named by digests, and a cell's key is the exclusive or of the two. The cells are in a
 cuckoo hash table: each is in one of three slots, where a binary search would miss the cache twenty times. A slot
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.linalg import Floats
+from kgstore.loops.arrays import cuckoo_bytes
 from kgstore.store.arrays import Folder
 
 Keys = NDArray[np.int64]
@@ -18,7 +19,7 @@ Keys = NDArray[np.int64]
 _VALUE_BITS = 8  # a cell's value shares a word with its key
 _KEY_MASK = (1 << 63) - (1 << _VALUE_BITS)
 _STEP = np.float32(1 / 24)  # values are logarithms, and kept to this precision
-_SHIFTS = np.array([[_VALUE_BITS], [17], [27]])
+_SHIFTS = np.array([_VALUE_BITS, 17, 27], np.int64)
 _ROUNDS = 5000
 
 
@@ -39,7 +40,7 @@ def _place(cells: Keys, size: int) -> Keys | None:
     for _ in range(_ROUNDS):
         if not len(homeless):
             return table
-        slots = (homeless >> dice.choice(_SHIFTS[:, 0], len(homeless))) % size
+        slots = (homeless >> dice.choice(_SHIFTS, len(homeless))) % size
         before = table[slots]
         table[slots] = homeless
         homeless = np.where(table[slots] == homeless, before, homeless)
@@ -64,12 +65,4 @@ class PairTable:
         self._table = folder.array(name)
 
     def get(self, keys: Keys) -> Floats:
-        flat = keys.ravel()
-        slots, size = flat >> _SHIFTS, len(self._table)
-        slots -= slots // size * size  # several times quicker than %
-        found = self._table.take(slots)
-        found ^= flat.astype(np.uint32)  # leaves the value where the key is the same, and far more elsewhere
-        steps = np.minimum.reduce(found)
-        values: Floats = np.multiply(steps, steps < 1 << _VALUE_BITS, dtype=np.float32)
-        values *= _STEP
-        return values.reshape(keys.shape)
+        return cuckoo_bytes(self._table, keys, _SHIFTS) * _STEP

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
-from kgstore.loops import LineFinder
+from kgstore.loops.text import LineFinder
 from kgstore.paths import word_list
 from kgstore.text.cleaning.edits import Edit
 from kgstore.text.cleaning.markup import without_code

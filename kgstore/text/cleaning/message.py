@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from kgstore.loops import PhraseFinder
+from kgstore.loops.text import PhraseFinder
 from kgstore.text.cleaning import mail
 from kgstore.text.cleaning.edits import Edit, Message
 from kgstore.text.cleaning.footers import notice_edits, without_footers

@@ -1,4 +1,4 @@
-/* The inner loops of reading many texts and vectors. loops.py says what each does, and has the same in Python. */
+/* The inner loops of reading many texts. text.py says what each does, and has the same in Python. */
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -149,80 +149,6 @@ done:
     return result;
 }
 
-/* ---- weighted_sums ---- */
-
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WIDE __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE
-#endif
-
-/* Four rows at a time, so that the processor fetches them together. */
-#define SUM_ROWS(name, type)                                                                              \
-    WIDE static void name(float *sum, const type *table, Py_ssize_t width, const int64_t *rows,           \
-                          const float *weights, int64_t count) {                                          \
-        for (; count >= 4; count -= 4, rows += 4, weights += 4) {                                         \
-            const type *a = table + rows[0] * width, *b = table + rows[1] * width;                        \
-            const type *c = table + rows[2] * width, *d = table + rows[3] * width;                        \
-            float w = weights[0], x = weights[1], y = weights[2], z = weights[3];                         \
-            for (Py_ssize_t at = 0; at < width; at++) sum[at] += w * a[at] + x * b[at] + y * c[at] + z * d[at]; \
-        }                                                                                                 \
-        for (; count; count--, rows++, weights++) {                                                       \
-            const type *a = table + rows[0] * width;                                                      \
-            float w = weights[0];                                                                         \
-            for (Py_ssize_t at = 0; at < width; at++) sum[at] += w * a[at];                               \
-        }                                                                                                 \
-    }
-SUM_ROWS(sum_bytes, int8_t)
-SUM_ROWS(sum_floats, float)
-
-static PyObject *weighted_sums(PyObject *module, PyObject *arguments) {
-    Py_buffer sums, starts, rows, weights, table;
-    Py_ssize_t width;
-    int is_bytes;
-    if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*np", &sums, &starts, &rows, &weights, &table, &width, &is_bytes))
-        return NULL;
-    const int64_t *start = starts.buf, *row = rows.buf;
-    Py_ssize_t texts = starts.len / 8 - 1, cells = rows.len / 8, bytes = width * (is_bytes ? 1 : 4);
-    int fits = texts >= 0 && width > 0 && sums.len == texts * width * 4 && weights.len == cells * 4;
-    for (Py_ssize_t cell = 0, most = fits ? table.len / bytes : 0; fits && cell < cells; cell++)
-        fits = 0 <= row[cell] && row[cell] < most;
-    for (Py_ssize_t text = 0; fits && text < texts; text++) {
-        int64_t first = start[text], count = start[text + 1] - first;
-        float *sum = (float *)sums.buf + text * width, *weight = weights.buf;
-        if (!(fits = first >= 0 && count >= 0 && first + count <= cells)) break;
-        if (is_bytes) sum_bytes(sum, table.buf, width, row + first, weight + first, count);
-        else sum_floats(sum, table.buf, width, row + first, weight + first, count);
-    }
-    Py_buffer *all[] = {&sums, &starts, &rows, &weights, &table};
-    for (int each = 0; each < 5; each++) PyBuffer_Release(all[each]);
-    return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "The arrays do not fit each other.");
-}
-
-/* ---- row_products ---- */
-
-WIDE static void multiply(float *products, Py_ssize_t rows, const int8_t *row, const float *vector, Py_ssize_t width) {
-    for (; rows; rows--, row += width) {
-        float sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (Py_ssize_t at = 0; at < width; at++) sum += row[at] * vector[at];
-        *products++ = sum;
-    }
-}
-
-static PyObject *row_products(PyObject *module, PyObject *arguments) {
-    Py_buffer products, table, vector;
-    if (!PyArg_ParseTuple(arguments, "w*y*y*", &products, &table, &vector)) return NULL;
-    int fits = table.len == (products.len / 4) * (vector.len / 4);
-    Py_BEGIN_ALLOW_THREADS
-    if (fits) multiply(products.buf, products.len / 4, table.buf, vector.buf, vector.len / 4);
-    Py_END_ALLOW_THREADS
-    PyBuffer_Release(&products);
-    PyBuffer_Release(&table);
-    PyBuffer_Release(&vector);
-    return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "The arrays do not fit each other.");
-}
-
 /* ---- lines_with ---- */
 
 static int holds_at(PyObject *line, Py_ssize_t start, const char *piece, Py_ssize_t size) {
@@ -297,12 +223,10 @@ static PyObject *phrases_in(PyObject *module, PyObject *const *arguments, Py_ssi
 
 static PyMethodDef methods[] = {
     {"number_words", number_words, METH_VARARGS},
-    {"weighted_sums", weighted_sums, METH_VARARGS},
-    {"row_products", row_products, METH_VARARGS},
     {"lines_with", lines_with, METH_VARARGS},
     {"phrases_in", (PyCFunction)phrases_in, METH_FASTCALL},
     {NULL},
 };
-static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_loops", NULL, -1, methods};
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_text", NULL, -1, methods};
 
-PyMODINIT_FUNC PyInit__loops(void) { return PyModule_Create(&definition); }
+PyMODINIT_FUNC PyInit__text(void) { return PyModule_Create(&definition); }

@@ -1,28 +1,17 @@
-"""The inner loops of reading many texts and vectors.
-
-`_loops.c` has them compiled, if a C compiler was there at the install. Each also stands here in Python,
-for other machines, and tests hold the two to the same results.
-"""
+"""The inner loops of reading many texts."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib import import_module
 from itertools import chain, count
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kgstore.linalg import Floats, Ints
+from kgstore.linalg import Ints
+from kgstore.loops import extension
 
-compiled: Any
-try:
-    compiled = import_module("kgstore._loops")
-except ImportError:
-    compiled = None
+compiled = extension("text")
 
-_ROWS_IN_CACHE = 256
 _SEED = hash("kgstore") % 2**64  # differs between processes, so that nobody can send words that collide
 
 
@@ -39,33 +28,6 @@ def number_words(texts: Sequence[str], words: Callable[[str], list[str]]) -> tup
     of_chunk = cache(lambda chunk: [numbers[word] for word in words(chunk)])
     each = [list(chain.from_iterable(map(of_chunk, text.split()))) for text in texts]
     return list(numbers), np.fromiter(chain.from_iterable(each), np.int32), np.cumsum([0, *map(len, each)])
-
-
-def weighted_sums(starts: Ints, rows: Ints, weights: Floats, table: NDArray[Any]) -> Floats:
-    """For each run of cells between two `starts`, the sum of their rows of a table of floats or signed bytes."""
-    weights = np.ascontiguousarray(weights, np.float32)
-    if not (compiled and table.shape[1]):
-        from scipy.sparse import csr_array
-
-        return np.asarray(csr_array((weights, rows, starts), (len(starts) - 1, len(table))) @ table)
-    sums, is_bytes = np.zeros((len(starts) - 1, table.shape[1]), np.float32), table.dtype == np.int8
-    table = np.ascontiguousarray(table, np.int8 if is_bytes else np.float32)
-    places = (np.ascontiguousarray(numbers, np.int64) for numbers in (starts, rows))
-    compiled.weighted_sums(sums, *places, weights, table, table.shape[1], is_bytes)
-    return sums
-
-
-def row_products(table: NDArray[Any], vector: Floats) -> Floats:
-    """`table @ vector`, also for a table of signed bytes, which NumPy would first turn into floats as a whole."""
-    vector, products = np.ascontiguousarray(vector, np.float32), np.zeros(len(table), np.float32)
-    if table.dtype != np.int8:
-        return np.asarray(table @ vector)
-    if compiled:
-        compiled.row_products(products, table, vector)
-    else:
-        for start in range(0, len(table), _ROWS_IN_CACHE):
-            products[start : start + _ROWS_IN_CACHE] = table[start : start + _ROWS_IN_CACHE] @ vector
-    return products
 
 
 class LineFinder:
