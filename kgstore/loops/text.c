@@ -172,8 +172,11 @@ static PyObject *lines_with(PyObject *module, PyObject *arguments) {
     const char *openings, *endings;
     if (!PyArg_ParseTuple(arguments, "O!ss", &PyList_Type, &lines, &openings, &endings) || !(found = PyList_New(0)))
         return NULL;
-    /* Most lines are ruled out by their first two letters. */
+    /* Most lines are ruled out by their first two letters and their last. */
     uint32_t seconds[128] = {0};
+    char is_last[128] = {0};
+    for (const char *piece = endings, *end; (end = strchr(piece, '\n')); piece = end + 1)
+        if (end > piece) is_last[end[-1] & 127] = 1;
     for (const char *piece = openings, *end; (end = strchr(piece, '\n')); piece = end + 1)
         seconds[piece[0] & 127] |= end - piece < 2 ? ~0u : 1u << (piece[1] & 31);
     for (Py_ssize_t index = 0; index < PyList_GET_SIZE(lines); index++) {
@@ -183,7 +186,8 @@ static PyObject *lines_with(PyObject *module, PyObject *arguments) {
         if (!length) continue;
         uint32_t second = length > 1 ? 1u << (PyUnicode_READ_CHAR(line, 1) & 31) : ~0u;
         int may_open = (seconds[Py_TOLOWER(PyUnicode_READ_CHAR(line, 0) & 127)] & second) != 0;
-        if ((may_open && holds_any(line, openings, 0)) || holds_any(line, endings, 1)) {
+        int may_end = is_last[Py_TOLOWER(PyUnicode_READ_CHAR(line, length - 1) & 127)];
+        if ((may_open && holds_any(line, openings, 0)) || (may_end && holds_any(line, endings, 1))) {
             PyObject *number = PyLong_FromSsize_t(index);
             int is_added = number && !PyList_Append(found, number);
             Py_XDECREF(number);

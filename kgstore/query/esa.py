@@ -51,11 +51,10 @@ class Esa(Part):
         self.size = int(folder.array("size")[0])  # the number of entities
 
     def postings(self) -> "csr_array":
-        """Stems x entities, on the mapped arrays. With indices of two widths SciPy would copy them."""
+        """Stems x entities, on the mapped arrays."""
         from scipy.sparse import csr_array
 
-        starts = self.starts.astype(np.int32) if len(self.entities) < 2**31 else self.starts
-        return csr_array((self.weights, self.entities, starts), shape=(len(self.idf), self.size))
+        return csr_array((self.weights, self.entities, self.starts), shape=(len(self.idf), self.size))
 
     def query(self, text: str) -> tuple[Ints, Floats]:
         """The rows of a text's known stems, and their TF-IDF."""

@@ -223,4 +223,5 @@ def fill(target: NDArray[Any], blocks: Iterable[NDArray[Any]]) -> None:
 
 def row_starts(rows: Ints, count: int) -> Ints:
     """For sorted row numbers, where each of `count` rows starts: the `indptr` of a CSR matrix."""
-    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))])
+    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))])
+    return starts.astype(np.int32 if len(rows) < 2**31 else np.int64)

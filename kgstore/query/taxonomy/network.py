@@ -142,7 +142,7 @@ class Network(Part):
         terms, weight = len(folder.strings("terms")), folder.array("edge.weight")
         for end in ("instance", "concept"):
             numbers = folder.array(f"edge.{end}")
-            folder.save_array(f"{end}.starts", row_starts(numbers, terms).astype(np.int64))
+            folder.save_array(f"{end}.starts", row_starts(numbers, terms))
             folder.save_array(f"{end}.totals", np.bincount(numbers, weight, terms).astype(np.float64))
         folder.save_array("total", np.array([weight.sum()]))
 

@@ -66,6 +66,6 @@ class Associations(Part):
 
 
 class TermAssociations(Associations):
-    """The noun phrases of every term. They are as many as all the rest, and only one model reads them."""
+    """The noun phrases of the terms that are not concepts. They are many, and only one model reads them."""
 
-    queries = (_cells("(FROM kg_term_context WHERE role = 'np')", "term", "tc"),)
+    queries = (_cells(f"(FROM kg_term_context WHERE NOT {_OF_CONCEPTS})", "term", "tc"),)

@@ -96,7 +96,9 @@ class SenseScorer:
         counted = self._associations.get(keys.take(_TABLES, 1)[:, :, None] ^ np.array(columns))
         evidence = np.matmul(weights.tables, counted)
         if model.tc_term:
-            plain = self._db.part(TermAssociations).get(keys[:, KEY["tc_term"], None] ^ np.array(columns))
+            cells = keys[:, KEY["tc_term"], None] ^ np.array(columns)
+            plain = self._db.part(TermAssociations).get(cells)
+            plain[:, :count] += self._associations.get(cells[:, :count])
             evidence += model.tc_term * plain
         context, cosines = evidence[:, :count], None
         if model.entity_vector or model.concept_vector:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, compress, islice
 
 from kgstore.loops.text import LineFinder
 from kgstore.paths import word_list
@@ -135,7 +135,8 @@ class _Mail:
         has_code = "{" in text or ("`" in text and "```" in text)
         self.raw = (without_code(text) if has_code else text).split("\n")
         self.lines = list(map(str.strip, self.raw))
-        self.quoted = {index for index in _MAYBE_QUOTED.among(self.lines) if _QUOTED.match(self.raw[index])}
+        maybe = _MAYBE_QUOTED.among(self.lines)
+        self.quoted = set(compress(maybe, map(_QUOTED.match, map(self.raw.__getitem__, maybe))))
         self.may_have_marker = may_have_marker
         self.dropped: set[int] = set()
         self.subjects: set[int] = {0}

@@ -40,7 +40,7 @@ _KNOWN = "|".join({*_FORMATTING.split(), *_PARAGRAPHS, *_LINES, *_GAPS, *_UNSEEN
 
 # A word after the name must begin an attribute, or `a<b and c>d` would hold a tag.
 _ATTRIBUTES = r"""(?:\s++(?:[\w:.-]++\s*+=[^<>]*+|nowrap|hidden)?)?/?>"""
-_KNOWN_TAG = re.compile(rf"<(/?)({_KNOWN}){_ATTRIBUTES}", re.IGNORECASE)
+_KNOWN_TAG = re.compile(rf"<(/?)(?=\w++[\s/>])({_KNOWN}){_ATTRIBUTES}", re.IGNORECASE)
 _OPENING = re.compile(rf"\s*+<(?:!doctype html|!--|\?xml|(?:{_KNOWN}){_ATTRIBUTES})", re.IGNORECASE)
 _MARKUP = re.compile(
     rf"<(?:(?:/?(?:{_KNOWN}|\w++:\w++)|/[\w-]++){_ATTRIBUTES}|[\w-]++\s++[\w:.-]++=[\"'][^<>]*+>"
@@ -55,7 +55,8 @@ _BREAK = re.compile(r"(?<![ \t])[ \t]*+[\r\n]\s*+")
 
 def without_code(text: str) -> str:
     """The text at the same length, with what it marks as code overwritten."""
-    return _CODE.sub(lambda code: "x" * len(code[0]), text) if "`" in text or "{" in text else text
+    has_code = "`" in text or ("{" in text and ("{code" in text or "{noformat" in text))
+    return _CODE.sub(lambda code: "x" * len(code[0]), text) if has_code else text
 
 
 def is_html(text: str) -> bool:

@@ -54,7 +54,8 @@ def _without_markup(message: Message) -> Message:
 
 def _without_mail(message: Message, hints: set[str]) -> Message:
     text, has_history = message.text, not _OF_HISTORY.isdisjoint(hints)
-    if has_history and (found := _RUN_ON_HISTORY.search(text)):
+    may_run_on = has_history and _RUN_ON_HISTORY.search(text, text.rstrip().rfind("\n") + 1)
+    if may_run_on and (found := _RUN_ON_HISTORY.search(text)):
         is_one_line = "\n" not in text[found.start() :].rstrip()
         if is_one_line and mail.says_something(text[: found.start()]):
             message = message.edited([Edit(found.start(), len(text))])
