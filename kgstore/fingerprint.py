@@ -38,19 +38,19 @@ def _used_by(file: Path, source: bytes) -> Iterator[Path]:
 
 
 @cache
-def _read(file: Path) -> tuple[bytes, list[Path]]:
+def _read(file: Path) -> tuple[bytes, set[Path]]:
     """A file's digest, and the files that it uses."""
     source = file.read_bytes()
     used = _used_by(file, source) if file.suffix == ".py" else ()
-    return hashlib.sha256(source).digest(), [
-        path for path in used if path not in _MACHINERY and path.is_file()
-    ]
+    return hashlib.sha256(source).digest(), set(filter(Path.is_file, set(used) - _MACHINERY))
 
 
 def code_digest(module: str) -> str:
     """Of a module of kgstore, the others that it imports at any remove, and the data files that they name."""
     start = _module_file(_ROOT.joinpath(*module.split(".")[1:]))
     files = [start] if module.startswith("kgstore.") and start.is_file() else []
+    seen = set(files)
     for file in files:
-        files += [used for used in dict.fromkeys(_read(file)[1]) if used not in files]
+        files += (new := _read(file)[1] - seen)
+        seen |= new
     return hashlib.sha256(b"".join(sorted(_read(file)[0] for file in files))).hexdigest()[:16]
