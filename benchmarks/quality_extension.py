@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import kgstore
-from benchmarks.classification_sets import AG_NEWS, BANKING, KEYWORDS, NAMES, Task, sets
+from benchmarks.classification_sets import AG_NEWS, BANKING, KEYWORDS, NAMES, Task, sets, suite
 from benchmarks.figure import Figure
 from kgstore import KGStoreWarning, Store
 from kgstore.api.starter import ensure_starter
@@ -25,25 +25,25 @@ def _accuracy(kg: Store, task: Task) -> float:
 
 
 def _gains(
-    base: Store, name: str, learned: Task, targets: Mapping[str, float | None], data: Path
+    base: Store, name: str, targets: Mapping[str, float | None], tasks: Mapping[str, Task]
 ) -> Iterator[Figure]:
+    """The store learns the texts of the first task in `targets`."""
+    learned = tasks[next(iter(targets))]
     with tempfile.TemporaryDirectory(dir=base.path.parent) as folder:
         source, store = write_texts(learned, Path(folder, "texts.jsonl")), Path(folder, "extended.duckdb")
         kgstore.build(source, store, base=base.path)
         with kgstore.open(store) as extended:
             for measured, target in targets.items():
-                before, after = (_accuracy(kg, sets(data)[measured]) for kg in (base, extended))
+                before, after = (_accuracy(kg, tasks[measured]) for kg in (base, extended))
                 yield Figure(measured, name, "accuracy", after)
                 yield Figure(measured, name, "gain", after - before, target=target)
 
 
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     warnings.simplefilter("ignore", KGStoreWarning)  # of labels that are much alike, as some of these are
-    tasks = sets(data)
+    tasks = sets(data) | suite(data)
     with kgstore.open(ensure_starter()) as starter:
-        yield from _gains(
-            starter, "starter, with the questions", tasks[BANKING], {BANKING: 0, AG_NEWS: None}, data
-        )
-    yield from _gains(
-        kg, "with the posts", tasks[KEYWORDS], {KEYWORDS: 0.04, NAMES: None, AG_NEWS: -0.01}, data
-    )
+        yield from _gains(starter, "starter, with the questions", {BANKING: 0, AG_NEWS: None}, tasks)
+        for name in ("github_issue_area", "ohsumed", "hwu64"):
+            yield from _gains(starter, "starter, with the texts", {name: 0}, tasks)
+    yield from _gains(kg, "with the posts", {KEYWORDS: 0.04, NAMES: None, AG_NEWS: -0.01}, tasks)

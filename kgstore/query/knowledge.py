@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from kgstore.linalg import FEW_VECTORS, Floats, Ints, chunks, packed, unit
 from kgstore.loops.arrays import weighted_sums
+from kgstore.query.entities import KINDS, Entities
 from kgstore.query.esa import Esa
 from kgstore.query.memory import Tables, WordMemory
 from kgstore.query.weights import WEIGHTS
@@ -29,6 +30,9 @@ _NEGATIONS |= {word.replace("'", "") for word in _NEGATIONS} | {NOT, "no", "neve
 _GRAMMAR = FUNCTION_WORDS | _NEGATIONS
 
 _ENTITIES_A_BLOCK = 100_000
+# One of the user's documents or records says as much about a word as so many general texts. More helps
+# with jargon and hurts elsewhere; `make bench ONLY=extension` measures both.
+_OWN_TEXTS = 10.0
 _IN_PIECES = 0.7  # the weight in a text of a word that is known only by its pieces
 # Subjects and first sentences say what a text is about. So the first word counts this much more, and the extra
 # fades over so many words.
@@ -75,14 +79,24 @@ def _contexts(db: Database, vectors: WordVectors) -> Floats:
     )
     of_stems = vectors.look_up(list(commonest)).vectors
     by_entity = db.part(Esa).postings().T.tocsr()
-    by_entity = by_entity[np.flatnonzero(np.diff(by_entity.indptr))]
-    sample = unit(by_entity[:: by_entity.shape[0] // 20_000 + 1] @ of_stems)
-    usual = sample.mean(axis=0) if len(sample) >= FEW_VECTORS else 0
-    contexts = np.zeros_like(of_stems)
-    for start in range(0, by_entity.shape[0], _ENTITIES_A_BLOCK):
-        block = by_entity[start : start + _ENTITIES_A_BLOCK]
-        contexts += block.T.tocsr() @ (unit(block @ of_stems) - usual)
+    kinds, has_text = db.part(Entities).kinds, np.diff(by_entity.indptr) > 0
+    contexts, general = np.zeros_like(of_stems), has_text.copy()
+    for kind in ("text", "record"):
+        own = has_text & (kinds == KINDS.index(kind))
+        if own.sum() >= FEW_VECTORS:
+            _add_contexts(contexts, by_entity[np.flatnonzero(own)], of_stems, _OWN_TEXTS)
+            general &= ~own
+    _add_contexts(contexts, by_entity[np.flatnonzero(general)], of_stems, 1)
     return contexts
+
+
+def _add_contexts(contexts: Floats, texts: csr_array, of_stems: Floats, weight: float) -> None:
+    """What all the texts have in common is taken out. It would make every word of a field alike."""
+    sample = unit(texts[:: texts.shape[0] // 20_000 + 1] @ of_stems)
+    usual = sample.mean(axis=0) if len(sample) >= FEW_VECTORS else 0
+    for start in range(0, texts.shape[0], _ENTITIES_A_BLOCK):
+        block = texts[start : start + _ENTITIES_A_BLOCK]
+        contexts += block.T.tocsr() @ (weight * (unit(block @ of_stems) - usual))
 
 
 class Words(NamedTuple):

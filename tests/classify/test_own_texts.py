@@ -1,0 +1,24 @@
+"""What the user's documents teach the classifier about their words."""
+
+from itertools import product
+
+import kgstore
+from kgstore.query.knowledge import read_batch
+
+TOPICS = {
+    "zorpax": ["soup", "bread", "cheese", "salad", "butter", "onion", "pasta", "rice"],
+    "quillby": ["hockey", "goalie", "referee", "stadium", "league", "striker", "tennis", "coach"],
+}
+
+
+def test_words_of_one_collection_keep_their_own_meanings(build_store, store_path):
+    tickets = [
+        f"The server {first} crashed, the {word} database logged a software {second} error, and the compiler failed."
+        for word, near in TOPICS.items()
+        for first, second in product(near, near)
+    ]
+    with kgstore.open(build_store(tickets, base=store_path)) as kg:
+        answers = kg.classify(list(TOPICS), ["food", "sports", "computers"])
+        first, second = read_batch(kg.db, list(TOPICS)).vectors
+    assert [answer.label for answer in answers] == ["food", "sports"]
+    assert first @ second < 0.1
