@@ -19,6 +19,6 @@ def test_words_of_one_collection_keep_their_own_meanings(build_store, store_path
     ]
     with kgstore.open(build_store(tickets, base=store_path)) as kg:
         answers = kg.classify(list(TOPICS), ["food", "sports", "computers"])
-        first, second = read_batch(kg.db, list(TOPICS)).vectors
+        *learned, shared = read_batch(kg.db, [*TOPICS, "compiler"]).vectors
     assert [answer.label for answer in answers] == ["food", "sports"]
-    assert first @ second < 0.1
+    assert max(learned @ shared) < 0.1  # every ticket is about computers, so that says nothing of either word
