@@ -39,6 +39,7 @@ _IN_PIECES = 0.7  # the weight in a text of a word that is known only by its pie
 LEAD, _LEAD_WORDS = 4.0, 25.0
 
 _OPENING, _PASSAGES, _PASSAGE = 1200, 4, 150  # characters, passages, and characters of each
+_READ_WHOLE = _OPENING + _PASSAGES * _PASSAGE
 
 _KINDS = """
     SELECT instance, concept, p_concept::REAL AS weight, trusted FROM kg_isa WHERE NOT contains(instance, ' ')
@@ -186,8 +187,6 @@ def _without_ends(passage: str) -> list[str]:
 
 def _excerpt(text: str) -> str:
     """Of a long text, the opening and some passages spread over the rest. They give its topic at a bounded cost."""
-    if len(text) <= _OPENING + _PASSAGES * _PASSAGE:
-        return text
     text = text.strip()
     step = max((len(text) - _OPENING) // _PASSAGES, _PASSAGE)
     passages = (text[end - _PASSAGE : end] for end in range(len(text), _OPENING + _PASSAGE, -step))
@@ -196,7 +195,7 @@ def _excerpt(text: str) -> str:
 
 
 def read_batch(db: Database, texts: Sequence[str]) -> TextBatch:
-    tokens = encode([_excerpt(text) for text in texts])
+    tokens = encode([text if len(text) <= _READ_WHOLE else _excerpt(text) for text in texts])
     words, counts = read_words(db, tokens.words), frequencies(tokens, LEAD, _LEAD_WORDS, np.float32)
     weighted = with_data(counts, counts.data**0.9 * words.weights[counts.indices])
     sums = weighted_sums(

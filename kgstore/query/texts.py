@@ -48,6 +48,9 @@ def text_key(text: str) -> str:
 
 
 def batches(texts: Iterable[str], size: int, characters: int) -> Iterator[list[str]]:
+    if isinstance(texts, list) and 0 < len(texts) <= size and sum(map(len, texts)) < characters:
+        yield texts
+        return
     batch: list[str] = []
     length = 0
     for text in texts:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +45,14 @@ def with_data(matrix: csr_array, data: NDArray[Any]) -> csr_array:
     return changed
 
 
+@lru_cache(256)
+def _full_row(width: int) -> csr_array:
+    """SciPy's constructor would be a tenth of the cost of classifying one short text."""
+    row = csr_array(np.ones((1, width), np.int8))
+    row.indices.flags.writeable = row.indptr.flags.writeable = False  # they are shared
+    return row
+
+
 @cache
 def _fading(lead: float, lead_words: float) -> NDArray[np.float64]:
     """The weights of a text's first words, and last the weight of all later ones."""
@@ -56,10 +64,10 @@ def frequencies(
 ) -> csr_array:
     """Texts x words: the counts, where a text's first word counts `1 + lead` times and the extra then fades."""
     places, shape = np.arange(len(tokens.ids)), (len(tokens.starts) - 1, len(tokens.words))
-    index = np.int32 if len(places) < 2**31 else np.int64
     if shape[0] == 1:  # it has every word, so there is nothing to sort
         counts = np.bincount(tokens.ids, _fading(lead, lead_words).take(places, mode="clip")).astype(dtype)
-        return csr_array((counts, np.arange(shape[1], dtype=index), np.array([0, shape[1]], index)), shape)
+        return with_data(_full_row(shape[1]), counts)
+    index = np.int32 if len(places) < 2**31 else np.int64
     places -= np.repeat(tokens.starts[:-1], np.diff(tokens.starts))
     weights = _fading(lead, lead_words).take(places, mode="clip")
     # Transposing sorts in linear time, which leaves the repeats of a word side by side.
