@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import duckdb
 
@@ -77,6 +77,7 @@ class Job:
     options: BuildOptions
     executor: Executor
     progress: Progress = field(default_factory=Progress)
+    compresses: ClassVar[bool] = True  # the tables that it writes
 
     @property
     def scratch(self) -> Path:
@@ -134,6 +135,9 @@ class Job:
     ) -> int:
         """Write a query's result to `<name>.parquet`, and count its rows. Rows with vectors are `wide`."""
         target = literal(self.out / f"{name}.parquet")
-        options = ", ROW_GROUP_SIZE 8192, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0" if wide else ""
+        options = (
+            "" if self.compresses and not wide else ", COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
+        )
+        options += ", ROW_GROUP_SIZE 8192" if wide else ""
         (rows,) = connection.execute(f"COPY ({query}) TO {target} (FORMAT parquet{options})").fetchall()[0]
         return int(rows)

@@ -13,6 +13,7 @@ _STAND_INS = {"meanings": "kg_meaning"}
 @dataclass(frozen=True)
 class Amendment(Job):
     narrowed: Mapping[str, str] = field(default_factory=dict)  # SQL in place of some tables
+    compresses = False  # its tables are read once, at once
 
     def table(self, stage: str, name: str) -> str:
         """A table as this job has written it, or else as the base has it."""
