@@ -183,7 +183,7 @@ def test_errors_list_the_columns(write):
     [
         ("t.json", '[\n{"a": 1},\n{"a" 2}]', "line 3: not valid JSON"),
         ("t.json", '[{"a": 1},', "cut short"),
-        ("t.csv.gz", gzip.compress(CSV.encode())[:-9], "cut short"),
+        ("t.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "cut short"),
         ("t.csv.zst", zstd.compress(CSV.encode())[:-9], "cut short"),
         ("t.parquet", "id,text", "not a readable Parquet"),
         ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "Excel 97"),

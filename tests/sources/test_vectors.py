@@ -18,7 +18,7 @@ BINARY = b"2 2\nnew_york " + struct.pack("<2f", 1, -0.5) + b"\nENTITY/Red_fox " 
         "new_york\t1 -0.5\r\nENTITY/Red fox\t0.25 3\r\n",
         "new_york 1 -0.5\nENTITY/Red fox 0.25 3\n",
         BINARY,
-        gzip.compress(BINARY + b"\n"),
+        gzip.compress(BINARY + b"\n", mtime=0),
     ],
 )
 def test_every_flavour(write, content):
