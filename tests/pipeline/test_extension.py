@@ -84,10 +84,11 @@ def test_signatures_and_quotes_are_not_counted(extended):
 
 def test_the_same_file_again_counts_once(extended, build_store, tickets_file, contents):
     again = contents(build_store(sources=[tickets_file], base=extended.path))
-    for table, rows in contents(extended.path).items():
+    once = contents(extended.path)
+    for table, rows in once.items():
         assert len(again[table]) == len(rows), table
     for table in ("kg_word", "kg_alias", "kg_meaning", "kg_evidence", "kg_source"):
-        assert again[table] == contents(extended.path)[table]
+        assert again[table] == once[table]
 
 
 def test_diff_shows_what_came_and_went(extended, kg, run):
