@@ -17,7 +17,7 @@ _MACHINERY = frozenset(
     _ROOT / f"{name}.py"
     for name in (
         *("choices", "errors", "paths", "processes", "results", "io/files", "store/database"),
-        *("pipeline/options", "pipeline/progress", "pipeline/stage"),
+        *("pipeline/options", "pipeline/patches", "pipeline/progress", "pipeline/stage"),
     )
 )
 

@@ -143,7 +143,7 @@ def label_mentions(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
 
 
 def _earlier(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    """Creates a view `earlier_kg_x` of each table: the base store's counts, with those of knowledge tables."""
+    """The counts of the base store and of knowledge tables. `told_kg_x` has both, for the owners in those tables."""
     sql.execute(
         f"""CREATE VIEW earlier_kg_context_phrase AS
                 FROM base.kg_context_phrase UNION ALL BY NAME FROM {job.table("knowledge", "background")};
@@ -163,17 +163,19 @@ def _earlier(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             WHERE count > 0 AND term IN (SELECT term FROM {job.table("terms", "kg_term")})""",
     }
     for (table, owner), query in told.items():
-        stored = CONTEXT_TABLES[table]
-        base = stored.unpacked(f"base.{stored.packed}")
         sql.execute(
             f"""CREATE TABLE told_{table} AS FROM ({query}) t({owner}, role, phrase, count);
-                CREATE VIEW earlier_{table} AS
-                SELECT *, (count / sum(count) OVER (PARTITION BY {owner}, role))::REAL AS probability FROM (
-                    SELECT {owner}, role, phrase, sum(count)::INTEGER AS count
-                    FROM (FROM told_{table} UNION ALL BY NAME FROM {base} SEMI JOIN told_{table} USING ({owner}))
-                    GROUP BY ALL)
-                UNION ALL BY NAME FROM {base} ANTI JOIN told_{table} USING ({owner})"""
+                CREATE OR REPLACE TABLE told_{table} AS
+                SELECT {owner}, role, phrase, sum(count)::INTEGER AS count
+                FROM (FROM told_{table} UNION ALL BY NAME
+                      FROM {_in_base(table, f"SELECT {owner} FROM told_{table}")})
+                GROUP BY ALL"""
         )
+
+
+def _in_base(table: str, owners: str) -> str:
+    stored = CONTEXT_TABLES[table]
+    return stored.unpacked(f"(FROM base.{stored.packed} WHERE {stored.owner} IN ({owners}))")
 
 
 def _vocabulary(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
@@ -213,7 +215,7 @@ def _vocabulary(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
 def _contexts(job: Job, sql: duckdb.DuckDBPyConnection, table: str, owner: str, name: str) -> int:
     """Count the contexts of each `owner`, a column of `mention` and the table that has its `name`.
 
-    Only the owners that the new documents mention are counted again; the base's other rows pass through.
+    Only the owners that the new documents mention are counted again; the base's other rows stay.
     """
     s = SETTINGS
     # A sense without an entity may be gone from the extended taxonomy.
@@ -223,7 +225,10 @@ def _contexts(job: Job, sql: duckdb.DuckDBPyConnection, table: str, owner: str, 
                 SELECT id, {name} AS name FROM {owner}
                 WHERE id IN (SELECT {owner} FROM mention UNION SELECT {owner} FROM argument);
             CREATE OR REPLACE TABLE earlier AS
-                SELECT id AS owner, role, phrase, count FROM earlier_{table} JOIN touched ON name = {owner};
+                SELECT id AS owner, role, phrase, count
+                FROM (FROM told_{table} UNION ALL BY NAME
+                      FROM {_in_base(table, f"SELECT name FROM touched EXCEPT SELECT {owner} FROM told_{table}")})
+                JOIN touched ON name = {owner};
             CREATE OR REPLACE TABLE phrase AS
                 SELECT id, 'np' AS role, term AS phrase FROM term
                 UNION ALL
@@ -249,15 +254,16 @@ def _contexts(job: Job, sql: duckdb.DuckDBPyConnection, table: str, owner: str, 
                       WHERE NOT np OR count >= greatest(total * {s.rarest_share}, if(total > {s.singles_until}, 2, 1))
                       ) p
                 JOIN phrase USING (id) JOIN touched ON touched.id = p.owner;
-            DROP TABLE pair"""
+            DROP TABLE pair;
+            INSERT INTO kept FROM told_{table} WHERE {owner} NOT IN (SELECT name FROM touched) AND {alive}"""
     )
-    return job.write(
+    return job.patch(
         sql,
         table,
         f"""SELECT {owner}, role, phrase, count, (count / total)::REAL AS probability
-            FROM kept JOIN (SELECT {owner}, role, sum(count) AS total FROM kept GROUP BY ALL) USING ({owner}, role)
-            UNION ALL BY NAME
-            FROM earlier_{table} WHERE {owner} NOT IN (SELECT name FROM touched) AND {alive}""",
+            FROM kept JOIN (SELECT {owner}, role, sum(count) AS total FROM kept GROUP BY ALL) USING ({owner}, role)""",
+        f"""SELECT name AS {owner} FROM touched UNION SELECT {owner} FROM told_{table}
+            UNION SELECT {owner} FROM base.{CONTEXT_TABLES[table].packed} WHERE NOT {alive}""",
     )
 
 

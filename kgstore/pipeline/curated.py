@@ -222,11 +222,12 @@ def write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         f"""SELECT concept, entity_id, parents, kind FROM {given("backbone")} JOIN entity_key USING (key)
             UNION ALL BY NAME FROM base.kg_backbone ANTI JOIN {given("backbone")} USING (concept)""",
     )
-    job.write(
+    job.write_changes(
         sql,
         "kg_lexicon",
         f"""SELECT l.* EXCLUDE (key), entity_id FROM {given("lexicon")} l LEFT JOIN entity_key USING (key)
             UNION ALL BY NAME FROM base.kg_lexicon ANTI JOIN {given("lexicon")} USING (term)""",
+        "term",
     )
     job.write(
         sql,

@@ -64,18 +64,13 @@ def _files(options: BuildOptions) -> dict[str, Path]:
 def keep_encoder(job: Job) -> Counts:
     """Put the encoder's files and the vectors of its pieces into the store. Without one, the base's stay."""
     folder, files = job.options.encoder_folder, _files(job.options)
-    write_rows(
-        job.out / "kg_encoder_file.parquet",
-        _FILES,
-        [(name, path.read_bytes()) for name, path in files.items()],
-    )
+    if folder is None:
+        return {}
+    contents = [(name, path.read_bytes()) for name, path in files.items()]
     with job.sql() as sql:
-        own = job.table(job.name, "kg_encoder_file")
-        is_new = sql.execute(f"FROM {own} EXCEPT FROM base.kg_encoder_file").fetchone() is not None
-        if folder is None or not is_new:
-            job.write(sql, "kg_encoder_file", "FROM base.kg_encoder_file")
-            job.write(sql, "kg_piece_vector", "FROM base.kg_piece_vector", wide=True)
+        if set(contents) <= set(sql.execute("SELECT name, content FROM base.kg_encoder_file").fetchall()):
             return {}
+    write_rows(job.out / "kg_encoder_file.parquet", _FILES, contents)
     pieces = range(_encoder(folder).pieces.count)
     tasks = [
         (folder, pieces[part], job.scratch / f"pieces-{part.start}.parquet") for part in _slices(len(pieces))
@@ -92,33 +87,36 @@ def keep_encoder(job: Job) -> Counts:
 def distil(job: Job) -> Counts:
     """The base's vectors stay unless the encoder is another, and new words get theirs."""
     is_new = (job.inputs["encoder"] / "sources.parquet").exists()
-    kept = (
-        f"SELECT model, word, vector, scale FROM base.kg_word_vector WHERE model = 'encoder' AND NOT {is_new}"
-    )
+    earlier = "SELECT model, word FROM base.kg_word_vector WHERE model = 'encoder'"
+    encoder, folder = job.table("encoder", "kg_encoder_file"), job.scratch / "encoder"
     with job.sql() as sql:
-        files = sql.execute(f"SELECT name, content FROM {job.table('encoder', 'kg_encoder_file')}").fetchall()
         rows = sql.execute(
-            f"""FROM (SELECT word FROM {job.table("count", "vocabulary")} WHERE regexp_matches(word, '\\pL')
-                      ORDER BY count DESC, word LIMIT {SETTINGS.words if files else 0})
-                ANTI JOIN ({kept}) USING (word) ORDER BY word"""
+            f"""FROM (SELECT word FROM {job.table("count", "vocabulary")}
+                      WHERE regexp_matches(word, '\\pL') AND EXISTS (FROM {encoder})
+                      ORDER BY count DESC, word LIMIT {SETTINGS.words})
+                ANTI JOIN ({earlier} AND NOT {is_new}) USING (word) ORDER BY word"""
         ).fetchall()
-    words, folder = [word for (word,) in rows], job.scratch / "encoder"
-    unpack_encoder(files if words else [], folder)
+        if not rows:
+            return {}
+        unpack_encoder(sql.execute(f"SELECT name, content FROM {encoder}").fetchall(), folder)
+    words = [word for (word,) in rows]
     tasks = [
         (folder, words[part], job.scratch / f"words-{part.start}.parquet") for part in _slices(len(words))
     ]
     job.map("words", _encode_words, tasks)
-    if tasks:
-        kept += (
-            f" UNION ALL SELECT 'encoder', token, vector, scale FROM {job.table(job.name, 'scratch/words-*')}"
-        )
+    new = f"SELECT 'encoder' AS model, token AS word, vector, scale FROM {job.table(job.name, 'scratch/words-*')}"
     with job.sql() as sql:
-        return {"word vectors": job.write(sql, "kg_word_vector", kept, wide=True)}
+        return {"word vectors": job.patch(sql, "kg_word_vector", new, f"{earlier} AND {is_new}", wide=True)}
+
+
+def distilled(job: Job) -> str:
+    """SQL for the rows of kg_word_vector that come from the encoder."""
+    return f"(FROM {job.table('distil', 'kg_word_vector')} WHERE model = 'encoder')"
 
 
 def stem_vectors(job: Job, sql: duckdb.DuckDBPyConnection) -> Floats:
     """The whitened word vectors. Makes `vector_row(word, row)` and `spelled(stem, row, weight)` from `word`."""
-    table = sql.execute(f"SELECT word, vector FROM {job.table('distil', 'kg_word_vector')}").to_arrow_table()
+    table = sql.execute(f"SELECT word, vector FROM {distilled(job)}").to_arrow_table()
     sql.register("vector_row", pa.table({"word": table["word"], "row": np.arange(len(table))}))
     sql.execute(_SPELLED)
     if not len(table):

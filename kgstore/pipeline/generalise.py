@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import duckdb
 
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.pipeline.workings import earlier_working
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,31 @@ class GeneraliseSettings:
 
 
 SETTINGS = GeneraliseSettings()
-OBSERVED = (
+_OBSERVED = (
     "SELECT concept, role, observed::BIGINT AS observed FROM concept WHERE role IN ('subject', 'object')"
 )
 
 
-def find_members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
-    """Each concept's instances as referents, with P(instance | concept)."""
-    isa, sense, member, entity = (
-        job.table("senses", name) for name in ("kg_isa", "kg_sense", "kg_sense_concept", "kg_sense_entity")
-    )
+def _find_moved(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """Make `moved`: the concepts that have an instance which was weighed again, or which has new contexts."""
     sql.execute(
-        f"""CREATE VIEW instance_context AS FROM {job.table("cooccur", "kg_instance_context")};
-            CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
-            CREATE TABLE seen AS
+        f"""CREATE TABLE moved AS
+            WITH recounted AS (SELECT referent AS key FROM {job.changed("cooccur", "kg_instance_context")}),
+            mentioned AS MATERIALIZED (SELECT id FROM entity SEMI JOIN recounted USING (key)),
+            changed AS MATERIALIZED (
+                FROM {job.table("senses", "touched")}
+                UNION SELECT term FROM sense WHERE key IN (FROM recounted)
+                    OR id IN (SELECT sense_id FROM sense_entity WHERE entity_id IN (FROM mentioned)))
+            SELECT concept FROM every_edge WHERE instance IN (FROM changed) OR concept_entity_id IN (FROM mentioned)
+            UNION SELECT concept FROM base.kg_isa WHERE instance IN (FROM changed);
+            CREATE OR REPLACE VIEW isa AS FROM every_edge SEMI JOIN moved USING (concept)"""
+    )
+
+
+def find_members(sql: duckdb.DuckDBPyConnection) -> None:
+    """Each concept's instances as referents, with P(instance | concept)."""
+    sql.execute(
+        f"""CREATE TABLE seen AS
                 SELECT row_number() OVER (ORDER BY referent, role)::INTEGER AS id, referent, role,
                        sum(count) AS observed, sum(count) / (sum(count) + {SETTINGS.half_trust}) AS trust
                 FROM instance_context GROUP BY referent, role;
@@ -48,16 +60,16 @@ def find_members(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 WITH edge AS (
                     SELECT i.concept, coalesce(e.key, s.key) AS referent,
                            (p_instance * coalesce(share, 1))::DECIMAL(18, 14) AS typicality
-                    FROM {isa} i JOIN {sense} s ON s.term = i.instance
-                    JOIN {member} m ON m.sense_id = s.id AND m.concept = i.concept AND depth = 0
-                    LEFT JOIN {entity} se ON se.sense_id = s.id LEFT JOIN entity e ON e.id = se.entity_id)
+                    FROM isa i JOIN sense s ON s.term = i.instance
+                    JOIN sense_concept m ON m.sense_id = s.id AND m.concept = i.concept AND depth = 0
+                    LEFT JOIN sense_entity se ON se.sense_id = s.id LEFT JOIN entity e ON e.id = se.entity_id)
                 SELECT concept, referent, sum(typicality) AS typicality, false AS generic
                 FROM edge WHERE referent IN (SELECT referent FROM seen) GROUP BY concept, referent
                 QUALIFY row_number() OVER (PARTITION BY concept ORDER BY sum(typicality) DESC, referent)
                         <= {SETTINGS.instances};
             INSERT INTO member
                 SELECT named.concept, key, {SETTINGS.generic} * covered, true
-                FROM (SELECT concept, concept_entity_id AS id FROM {isa} WHERE id IS NOT NULL GROUP BY concept, id
+                FROM (SELECT concept, concept_entity_id AS id FROM isa WHERE id IS NOT NULL GROUP BY concept, id
                       QUALIFY row_number() OVER (PARTITION BY concept
                                                  ORDER BY sum(weight::DECIMAL(30, 6)) DESC, id) = 1) named
                 JOIN entity USING (id)
@@ -145,8 +157,20 @@ def verb_representation(job: Job, sql: duckdb.DuckDBPyConnection, contexts: str)
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
-        find_members(job, sql)
-        job.write(sql, "working-roles", OBSERVED)
+        for name in ("sense", "sense_concept", "sense_entity"):
+            sql.execute(f"CREATE VIEW {name} AS FROM {job.table('senses', 'kg_' + name)}")
+        sql.execute(
+            f"""CREATE VIEW every_edge AS FROM {job.table("senses", "kg_isa")}; CREATE VIEW isa AS FROM every_edge;
+                CREATE VIEW instance_context AS FROM {job.table("cooccur", "kg_instance_context")};
+                CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")}"""
+        )
+        observed = _OBSERVED
+        if job.is_patch("senses", "kg_isa") and (earlier := earlier_working(job, sql, "roles")):
+            _find_moved(job, sql)
+            job.write(sql, "replaced-kg_concept_context", "FROM moved")
+            observed += f" UNION ALL FROM {earlier} ANTI JOIN moved USING (concept)"
+        find_members(sql)
+        job.write(sql, "working-roles", observed)
         return {
             "concept contexts": job.write(sql, "kg_concept_context", concept_representation(job, sql)),
             "verb concepts": verb_representation(job, sql, job.table(job.name, "kg_concept_context")),

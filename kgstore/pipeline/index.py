@@ -34,8 +34,15 @@ def run(job: Job) -> Counts:
             CREATE TABLE texts AS
             SELECT (SELECT count(*) FROM {job.table("identify", "kg_entity")}
                     WHERE kind NOT IN ('target', 'field')) AS now,
-                   (SELECT count(*) FROM base.kg_entity WHERE kind NOT IN ('target', 'field')) AS earlier;
-
+                   (SELECT count(*) FROM base.kg_entity WHERE kind NOT IN ('target', 'field')) AS earlier"""
+        )
+        # A removal leaves gaps among the stems' ids.
+        is_same = """NOT EXISTS (FROM frequency) AND (SELECT now = earlier FROM texts)
+                     AND (SELECT max(id) + 1 = count(*) FROM base.kg_stem)"""
+        if sql.execute(f"SELECT {is_same}").fetchall()[0][0]:
+            return {}
+        sql.execute(
+            """
             CREATE TABLE stem AS
             SELECT (row_number() OVER (ORDER BY stem) - 1)::INT AS id, stem, documents::INT AS documents,
                    idf_among((SELECT now FROM texts), documents) AS idf

@@ -13,10 +13,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from kgstore.numeric.linalg import Floats, chunks, unit
+from kgstore.numeric.linalg import chunks, unit
 from kgstore.numeric.vectors import pool
-from kgstore.pipeline.distil import stem_vectors
+from kgstore.pipeline.distil import distilled, stem_vectors
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.pipeline.workings import earlier_working
 from kgstore.store.sql import DEFINING
 
 
@@ -65,27 +66,67 @@ _STATEMENT_BAGS = f"""
 """
 
 
-def _compare(
-    job: Job, sql: duckdb.DuckDBPyConnection, vectors: Floats, name: str, questions: str, bags: str
-) -> int:
-    """Write each question with the cosine of its word and its bag, in which that word itself does not count."""
+def _ask(sql: duckdb.DuckDBPyConnection, name: str, questions: str, bags: str) -> None:
+    """Make a table of the questions, each with a digest of its word and its bag, in which that word does not count.
+
+    The bags of those that are not in `answer` are added to `unanswered`.
+    """
     sql.execute(
         f"""CREATE OR REPLACE TABLE question AS
-            SELECT (row_number() OVER (ORDER BY q) - 1)::INTEGER AS number, q.*, row, stem AS own
-            FROM ({questions}) q JOIN vector_row USING (word) JOIN word USING (word)"""
+            SELECT row_number() OVER () AS number, q.*, stem AS own
+            FROM ({questions}) q SEMI JOIN has_vector USING (word) JOIN word USING (word);
+            CREATE OR REPLACE TABLE bag AS
+            SELECT number, word, stem, weight FROM ({bags}) JOIN question USING (number) WHERE stem <> own;
+            CREATE TABLE {name} AS
+            SELECT question.* EXCLUDE (own), hash(word, content) AS digest FROM question
+            JOIN (SELECT number, sum(hash(stem, weight::DOUBLE)) AS content FROM bag GROUP BY number) USING (number);
+            INSERT INTO unanswered
+            SELECT digest, word, stem, weight FROM bag JOIN (
+                SELECT digest, min(number) AS number FROM {name} ANTI JOIN answer USING (digest) GROUP BY digest)
+            USING (number)"""
     )
-    words = sql.execute("SELECT row FROM question ORDER BY number").fetchnumpy()["row"]
+
+
+def _answer(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+    """Add the cosine of each word and bag in `unanswered` to `answer`. It is null if the bag has no vector."""
+    vectors = stem_vectors(job, sql)
+    sql.execute(
+        """CREATE TABLE asked AS SELECT (row_number() OVER (ORDER BY digest) - 1)::INTEGER AS number, *
+           FROM (SELECT DISTINCT digest, row FROM unanswered JOIN vector_row USING (word))"""
+    )
+    asked = sql.execute("SELECT digest, row FROM asked ORDER BY number").fetchnumpy()
     bag = sql.execute(
-        f"""SELECT number, spelled.row, (bag.weight * spelled.weight)::REAL AS weight
-            FROM ({bags}) bag JOIN spelled USING (stem) JOIN question USING (number) WHERE stem <> own"""
+        """SELECT number, spelled.row, (bag.weight * spelled.weight)::REAL AS weight
+           FROM unanswered bag JOIN spelled USING (stem) JOIN asked USING (digest)"""
     ).fetchnumpy()
+    words = asked["row"]
     mix = csr_array((bag["weight"], (bag["number"], bag["row"])), shape=(len(words), len(vectors)))
     cosines = np.zeros(len(words))
     for rows in chunks(np.arange(len(words))):
         cosines[rows] = (unit(pool(mix[rows], vectors)) * vectors[words[rows]]).sum(axis=1)
-    described = np.flatnonzero(np.diff(mix.indptr))
-    sql.register("found", pa.table({"number": described, "cosine": cosines[described].round(3)}))
-    return job.write(sql, name, "SELECT * EXCLUDE (number, row, own) FROM question JOIN found USING (number)")
+    known = pa.array(cosines.round(3), mask=np.diff(mix.indptr) == 0)
+    sql.register("found", pa.table({"digest": asked["digest"], "cosine": known}))
+    sql.execute("INSERT INTO answer FROM found")
+
+
+def _find_cosines(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
+    """A question that the base's build answered keeps its answer. Each new word would shift them all by a hair."""
+    sql.execute(
+        """CREATE TABLE answer (digest UBIGINT, cosine DOUBLE);
+           CREATE TABLE unanswered (digest UBIGINT, word VARCHAR, stem VARCHAR, weight DOUBLE)"""
+    )
+    if earlier := earlier_working(job, sql, "cosines"):
+        sql.execute(f"INSERT INTO answer FROM {earlier}")
+    _ask(sql, "meanings", _MEANINGS, _MEANING_BAGS)
+    _ask(sql, "statements", _STATEMENTS, _STATEMENT_BAGS)
+    if sql.execute("FROM unanswered LIMIT 1").fetchall():
+        _answer(job, sql)
+    is_current = "digest IN (SELECT digest FROM meanings UNION ALL SELECT digest FROM statements)"
+    job.write(
+        sql, "working-cosines", f"FROM answer WHERE {job.is_patch('link', 'kg_phrase')} OR {is_current}"
+    )
+    answered = "SELECT * EXCLUDE (number, digest) FROM {} JOIN answer USING (digest) WHERE cosine IS NOT NULL"
+    return {name: job.write(sql, name, answered.format(name)) for name in ("meanings", "statements")}
 
 
 def run(job: Job) -> Counts:
@@ -95,12 +136,10 @@ def run(job: Job) -> Counts:
             sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
         sql.execute(f"CREATE VIEW meaning AS FROM {job.table('link', 'meanings')}")
         sql.execute(f"CREATE VIEW evidence AS FROM {job.table('isa', 'kg_evidence')}")
-        vectors = stem_vectors(job, sql)
-        sql.execute(_WORDS)
-        counts = {
-            "meanings": _compare(job, sql, vectors, "meanings", _MEANINGS, _MEANING_BAGS),
-            "statements": _compare(job, sql, vectors, "working-statements", _STATEMENTS, _STATEMENT_BAGS),
-        }
+        sql.execute(f"CREATE TABLE has_vector AS SELECT word FROM {distilled(job)}; {_WORDS}")
+        counts = _find_cosines(job, sql)
+        if job.is_patch("link", "kg_phrase"):
+            job.write(sql, "replaced-kg_meaning", f"FROM {job.changed('link', 'kg_phrase')}")
         job.write(
             sql,
             "kg_meaning",

@@ -3,7 +3,8 @@
 import json
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from kgstore.io.permissions import restrict
 from kgstore.pipeline import mentions
 from kgstore.pipeline.corrections import gather
 from kgstore.pipeline.options import BuildOptions
+from kgstore.pipeline.patches import key_of_patch, patched, replaced_by, rows_in, rows_of, stored_name
 from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.shards import create_table
 from kgstore.pipeline.stage import connect
@@ -25,15 +27,17 @@ from kgstore.pipeline.workings import keep_workings
 from kgstore.store import views
 from kgstore.store.additions import carry_over, has_additions
 from kgstore.store.cache import drop_arrays, hand_over_arrays, log_of
-from kgstore.store.database import attach, private_connection
+from kgstore.store.database import attach
 from kgstore.store.migrate import upgrade
 from kgstore.store.packed_contexts import CONTEXT_TABLES
 from kgstore.store.replace import draft_of, replace_store, scratch_for_duckdb
 from kgstore.store.schema import metadata
-from kgstore.store.sql import identifier, parquet
+from kgstore.store.sql import parquet
 from kgstore.version import __version__
 
 _OF_THE_BUILD = {"kg_meta", "kg_stage", "kg_source", "kg_correction", "kg_working", *mentions.TABLES}
+_OF_VECTORS = ("kg_word_vector", "kg_entity_vector", "kg_word", "kg_phrase")  # what their means rest on
+_SMALL_PATCH = 0.2  # of a table's rows
 _NOT_MARKS = f"key <> '{views.MARKS}'"
 
 
@@ -93,38 +97,45 @@ def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: Buil
     )
 
 
-def _files(work: Work) -> list[Path]:
-    return [file for folder in work.folders.values() for file in sorted(folder.glob("kg_*.parquet"))]
+def _outputs(work: Work) -> dict[str, list[Path]]:
+    """The stages' files for each table that they change."""
+    files = defaultdict(list)
+    for folder in work.folders.values():
+        for file in sorted(folder.glob("kg_*.parquet")):
+            if not replaced_by(file).exists() or rows_in([file, replaced_by(file)]):
+                files[file.stem].append(file)
+    return files
 
 
-def _unchanged(files: list[Path]) -> set[str]:
-    """The tables that come from the base as they are. There are none unless the build only amends it."""
-    written = {
-        CONTEXT_TABLES[file.stem].packed if file.stem in CONTEXT_TABLES else file.stem for file in files
-    }
-    return set(metadata.tables) - written - _OF_THE_BUILD
+def _is_small_patch(sql: duckdb.DuckDBPyConnection, name: str, files: list[Path]) -> bool:
+    """Such rows are added at the end of the table. More would slow its look-ups, so it is then sorted anew."""
+    (rows,) = sql.execute(f"SELECT count(*) FROM base.{stored_name(name)}").fetchall()[0]
+    return all(replaced_by(file).exists() for file in files) and rows_in(files) <= _SMALL_PATCH * rows
 
 
-def _start(draft: Path, base: Path, options: BuildOptions, unchanged: set[str]) -> bool:
-    """Make a store that has nothing but the unchanged tables. Says whether it is a copy of the user's base."""
-    is_copy = bool(unchanged) and not log_of(base).exists() and not has_additions(base)
-    if is_copy or not options.base:  # with none, `base` is an empty store, which spares the migrations
-        shutil.copyfile(base, draft)
+def _make_room(
+    sql: duckdb.DuckDBPyConnection, outputs: Mapping[str, list[Path]], *, is_copy: bool
+) -> dict[str, str]:
+    """Delete the rows that go from a copy of the base. Gives SQL for the rows that each table is then to get."""
     if not is_copy:
-        upgrade(draft)
-    if not unchanged:
-        return False
-    with private_connection() as sql:
-        attach(sql, base, "base")
-        attach(sql, draft, "store", read_only=False)
-        for name in metadata.tables:
-            if is_copy and name not in unchanged:
-                sql.execute(f"DELETE FROM store.{name} WHERE {_NOT_MARKS if name == 'kg_meta' else 'true'}")
-            elif not is_copy and name in unchanged:
-                columns = ", ".join(map(identifier, metadata.tables[name].columns.keys()))
-                sql.execute(f"INSERT INTO store.{name} BY NAME SELECT {columns} FROM base.{name}")
-        sql.execute("CHECKPOINT store")  # frees the deleted rows' space for the new ones
-    return is_copy
+        unpacked = {table.packed: name for name, table in CONTEXT_TABLES.items()}
+        names = (unpacked.get(name, name) for name in metadata.tables if name not in _OF_THE_BUILD)
+        return {name: patched(name, outputs.get(name, [])) for name in names}
+    for name in _OF_THE_BUILD:
+        sql.execute(f"DELETE FROM {name} WHERE {_NOT_MARKS if name == 'kg_meta' else 'true'}")
+    incoming = {}
+    for name, files in outputs.items():
+        if _is_small_patch(sql, name, files):
+            for file in files:
+                key = key_of_patch(file)
+                gone = f"SELECT ({key}) FROM {rows_of(replaced_by(file))}"
+                sql.execute(f"DELETE FROM {stored_name(name)} WHERE ({key}) IN ({gone})")
+            incoming[name] = f"({' UNION ALL BY NAME '.join(f'FROM {rows_of(file)}' for file in files)})"
+        else:
+            sql.execute(f"DELETE FROM {stored_name(name)}")
+            incoming[name] = patched(name, files)
+    sql.execute("CHECKPOINT store")  # frees the deleted rows' space for the new ones
+    return incoming
 
 
 @contextmanager
@@ -157,19 +168,26 @@ def publish(
     *,
     is_scrubbed: bool,
 ) -> None:
-    files = _files(work)
+    outputs = _outputs(work)
+    # DuckDB leaves the bytes of deleted rows where they were, so a store that loses documents is a new file.
+    is_copy = not (is_scrubbed or log_of(base).exists() or (options.base and has_additions(base)))
     with draft_of(options.store) as draft, scratch_for_duckdb(options.work_dir) as scratch:
-        is_copy = _start(draft, base, options, _unchanged(files))
+        if is_copy:
+            shutil.copyfile(base, draft)
+        else:
+            upgrade(draft)
         with _writing(draft, options, scratch) as sql:
             attach(sql, base, "base")
-            with progress.bar("publish", sum(file.stat().st_size for file in files), "B") as advance:
-                for file in files:
+            incoming = _make_room(sql, outputs, is_copy=is_copy)
+            sizes = {name: sum(file.stat().st_size for file in outputs.get(name, ())) for name in incoming}
+            with progress.bar("publish", sum(sizes.values()), "B") as advance:
+                for name, rows in incoming.items():
                     check_interrupt()
-                    load_table(sql, file.stem, parquet(file.parent, file.name), scratch)
-                    advance(file.stat().st_size)
+                    load_table(sql, name, rows, scratch)
+                    advance(sizes[name])
             keep_workings(sql, work.folders.values())
             _record_provenance(sql, work, options)
-            views.install(sql, has_same_vectors=is_copy)
+            views.install(sql, has_same_vectors=is_copy and outputs.keys().isdisjoint(_OF_VECTORS))
             has_documents = bool(sql.execute("FROM kg_text LIMIT 1").fetchall())
             if not has_documents:
                 _record_stages(sql, work)

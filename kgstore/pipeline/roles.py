@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from kgstore import resources
 from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.link.stage import meanings
 from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.syntax import Parse, Parser
@@ -65,7 +66,7 @@ def _needs(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 FROM (SELECT shard, row, unnest(mentions) AS m FROM eligible);
             CREATE TABLE nouns AS
                 WITH plain AS (
-                    SELECT term FROM {job.table("link", "meanings")} GROUP BY term
+                    SELECT term FROM {meanings(job)} GROUP BY term
                     HAVING bool_and(proper) AND max(prior) >= {s.ambiguous_below}),
                 meaning AS (
                     SELECT term, entity_id,

@@ -20,7 +20,7 @@ from kgstore.io.files import relock
 from kgstore.io.notes import capturing
 from kgstore.io.permissions import restrict
 from kgstore.paths import cache_dir
-from kgstore.pipeline import amend, mentions, read
+from kgstore.pipeline import mentions, read
 from kgstore.pipeline.estimate import estimate
 from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
 from kgstore.pipeline.leaving import Leaving, find_leaving
@@ -29,7 +29,7 @@ from kgstore.pipeline.plan import STAGES
 from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.publish import publish
 from kgstore.pipeline.scrub import scrub
-from kgstore.pipeline.stage import Stage, connect
+from kgstore.pipeline.stage import connect
 from kgstore.pipeline.work import StageRecord, Work, digest, documents_of, key_of, purge
 from kgstore.processes import GC_THRESHOLDS
 from kgstore.store import migrate
@@ -177,15 +177,6 @@ def _executor(options: BuildOptions) -> Executor:
     return PoolExecutor(options.workers) if options.workers > 1 else InlineExecutor()
 
 
-def _plan(work: Work, options: BuildOptions, base: Path) -> Iterator[Stage]:
-    """The stages to run, each when the one before it has been. The first few tell whether `amend` will do."""
-    for stage in STAGES:
-        yield stage
-        if work.records.keys() == set(amend.STAGE.needs) and amend.is_enough(options, base, work.records):
-            yield amend.STAGE
-            return
-
-
 def _leaving(work: Work, options: BuildOptions, base: Path) -> Leaving:
     if not (options.remove or ((options.sources or options.documents) and documents_of(base))):
         return Leaving([], [], [])
@@ -242,7 +233,7 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
                 work = Work(options, base, base_key, executor, progress)
                 progress.say(f"remove: {len(leaving.numbers):,} documents")
                 _purge_caches(options, leaving)
-            for stage in _plan(work, options, base):
+            for stage in STAGES:
                 record = work.run(stage)
                 check_interrupt()
                 for message in record.notes[:_NOTES]:

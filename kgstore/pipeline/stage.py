@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import duckdb
 
@@ -15,6 +15,7 @@ from kgstore.io.files import replacing
 from kgstore.io.notes import CapturedMessages, capturing
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
+from kgstore.pipeline.patches import columns_of, patched, replaced_by, rows_of
 from kgstore.pipeline.progress import Progress
 from kgstore.store.database import attach
 from kgstore.store.sql import literal, parquet
@@ -31,8 +32,8 @@ def _nothing(options: BuildOptions) -> object:
 class Stage:
     """One step of the build. Its output is kept under a digest of everything here, the code of `run` too.
 
-    `run` writes into `job.out`. Each `kg_*.parquet` that it leaves there is published as that table, and
-    each `working-*.parquet` as a row of kg_working.
+    `run` writes into `job.out`. Each `kg_*.parquet` that it leaves there is published as that table, or as a patch to
+    the base's, and each `working-*.parquet` as a row of kg_working.
     """
 
     name: str
@@ -78,7 +79,6 @@ class Job:
     options: BuildOptions
     executor: Executor
     progress: Progress = field(default_factory=Progress)
-    compresses: ClassVar[bool] = True  # the tables that it writes
 
     @property
     def scratch(self) -> Path:
@@ -95,9 +95,23 @@ class Job:
         """Files that an earlier stage wrote, in order."""
         return sorted(self.inputs[stage].glob(pattern))
 
+    def _file(self, stage: str, name: str) -> Path:
+        return (self.out if stage == self.name else self.inputs[stage]) / f"{name}.parquet"
+
     def table(self, stage: str, name: str) -> str:
-        """SQL for the Parquet file or files that this stage or an earlier one wrote. `name` may hold `*`."""
+        """SQL for what this stage or an earlier one wrote. `name` may hold `*`. A table of the store comes whole."""
+        file = self._file(stage, name)
+        if name.startswith("kg_"):
+            return patched(name, [file] if file.exists() else [])
         return parquet(self.out if stage == self.name else self.inputs[stage], f"{name}.parquet")
+
+    def changed(self, stage: str, name: str) -> str:
+        """SQL for rows that have the keys under which a stage has written a table of the store."""
+        file = self._file(stage, name)
+        return rows_of(replaced_by(file) if self.is_patch(stage, name) else file)
+
+    def is_patch(self, stage: str, name: str) -> bool:
+        return replaced_by(self._file(stage, name)).exists()
 
     def map(
         self,
@@ -136,9 +150,37 @@ class Job:
     ) -> int:
         """Write a query's result to `<name>.parquet`, and count its rows. Rows with vectors are `wide`."""
         target = literal(self.out / f"{name}.parquet")
-        options = (
-            "" if self.compresses and not wide else ", COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
-        )
-        options += ", ROW_GROUP_SIZE 8192" if wide else ""
+        options = ", COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 8192" if wide else ""
         (rows,) = connection.execute(f"COPY ({query}) TO {target} (FORMAT parquet{options})").fetchall()[0]
+        return int(rows)
+
+    def patch(
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        name: str,
+        query: str,
+        replaced: str,
+        *,
+        wide: bool = False,
+    ) -> int:
+        """Write rows that take the place of the base's with the keys that the query `replaced` gives."""
+        self.write(connection, f"replaced-{name}", replaced)
+        return self.write(connection, name, query, wide=wide)
+
+    def write_changes(self, connection: duckdb.DuckDBPyConnection, name: str, query: str, key: str) -> int:
+        """As `write`, but only the keys whose rows differ from the base's are written."""
+        if not connection.execute(f"FROM base.{name} LIMIT 1").fetchall():
+            return self.write(connection, name, query)
+        columns = columns_of(name)
+        connection.execute(f"CREATE TEMP TABLE later AS SELECT {columns} FROM base.{name} LIMIT 0")
+        (rows,) = connection.execute(f"INSERT INTO later BY NAME {query}").fetchall()[0]
+        self.patch(
+            connection,
+            name,
+            f"FROM later SEMI JOIN {rows_of(replaced_by(self._file(self.name, name)))} USING ({key})",
+            f"""SELECT {key} FROM (SELECT {key}, hash({columns})::HUGEINT AS digest FROM later
+                                   UNION ALL SELECT {key}, -(hash({columns})::HUGEINT) FROM base.{name})
+                GROUP BY {key} HAVING sum(digest) <> 0""",
+        )
+        connection.execute("DROP TABLE later")
         return int(rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import duckdb
 
 from kgstore.pipeline.functions import add_text_functions
+from kgstore.pipeline.link.stage import meanings
 from kgstore.pipeline.stage import Counts, Job, Stage
 
 _NAMED = 20  # in one build; a list of aliases may be for a far larger store
@@ -103,9 +104,9 @@ def run(job: Job) -> Counts:
         sql.execute(
             f"""
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
-            CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
+            CREATE VIEW meaning AS FROM {meanings(job)};
             CREATE VIEW plural_form AS FROM {job.table("link", "working-plurals")};
-            CREATE VIEW user_alias AS FROM {job.table("identify", "working-aliases")};
+            CREATE VIEW user_alias AS FROM {job.table("identify", "term_aliases")};
             CREATE VIEW edge AS FROM {job.table("senses", "kg_isa")};
             CREATE TABLE term AS
             SELECT term, coalesce(phrase.display, shown.display, old.display, term) AS display,

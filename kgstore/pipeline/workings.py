@@ -1,4 +1,4 @@
-"""What stages work out on the way, kept in the store so that a few edges can be added without working it out again."""
+"""What stages work out on the way, kept in the store so that an extension need not work it out again."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,37 +7,39 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from kgstore.pipeline.patches import rows_of
 from kgstore.pipeline.shards import create_table
-from kgstore.store.sql import parquet
+from kgstore.pipeline.stage import Job
+from kgstore.version import __version__
 
-WORKINGS = ("aliases", "alike", "named", "plurals", "roles", "statements")
-
-
-def working(folder: Path, name: str) -> Path:
-    return folder / f"working-{name}.parquet"
+_PREFIX = "working-"
 
 
 def _packed(sql: duckdb.DuckDBPyConnection, file: Path) -> bytes:
     """The same rows always give the same bytes."""
-    rows = sql.execute(f"FROM {parquet(file.parent, file.name)} ORDER BY ALL").to_arrow_table()
+    rows = sql.execute(f"FROM {rows_of(file)} ORDER BY ALL").to_arrow_table()
     sink = pa.BufferOutputStream()
     pq.write_table(rows.combine_chunks(), sink, compression="zstd", use_dictionary=False)
     return bytes(sink.getvalue())
 
 
 def keep_workings(sql: duckdb.DuckDBPyConnection, folders: Iterable[Path]) -> None:
-    """Fill kg_working from the stages' folders. What no stage has written stays as it is in the base."""
-    files = ((name, working(folder, name)) for folder in folders for name in WORKINGS)
-    rows = [(name, _packed(sql, file)) for name, file in files if file.exists()]
+    """Fill kg_working from the stages' folders."""
+    files = (file for folder in folders for file in folder.glob(f"{_PREFIX}*.parquet"))
+    rows = [(file.stem.removeprefix(_PREFIX), _packed(sql, file)) for file in files]
     create_table(sql, "memory.written", {"name": "string", "content": "large_binary"}, rows)
-    sql.execute(
-        """INSERT INTO kg_working
-           FROM (FROM memory.written UNION ALL BY NAME SELECT name, content FROM base.kg_working
-                 ANTI JOIN memory.written USING (name)) ORDER BY name"""
-    )
+    sql.execute("INSERT INTO kg_working FROM memory.written ORDER BY name")
 
 
-def unpack_workings(sql: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    for name, content in sql.execute("SELECT name, content FROM base.kg_working").fetchall():
-        if name in WORKINGS:
-            working(folder, name).write_bytes(content)
+def earlier_working(job: Job, sql: duckdb.DuckDBPyConnection, name: str) -> str | None:
+    """SQL for what the base's build wrote as `working-<name>`. None if that was another release or encoder."""
+    found = sql.execute(
+        """SELECT content FROM base.kg_working
+           WHERE name = ? AND ? IN (SELECT value FROM base.kg_meta WHERE key = 'kgstore_version')""",
+        [name, __version__],
+    ).fetchall()
+    if not found or job.options.encoder_folder:
+        return None
+    file = job.scratch / f"earlier-{name}.parquet"
+    file.write_bytes(found[0][0])
+    return rows_of(file)

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgstore.pipeline.knowledge_tables import known
+from kgstore.pipeline.link.stage import meanings
 from kgstore.pipeline.shards import read_rows, shard_number, write_rows
 from kgstore.pipeline.stage import Job
 from kgstore.store.arrays import Folder
@@ -181,7 +182,7 @@ def write_known_contexts(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                           WHERE position <= 2
                 UNION ALL SELECT entity_id, phrase, 1000 + 1 / count FROM {known(job, "contexts")} WHERE role = 'np'
             ), topic AS (
-                SELECT term, entity_id AS other FROM {job.table("link", "meanings")}
+                SELECT term, entity_id AS other FROM {meanings(job)}
                 JOIN {job.table("identify", "kg_entity")} e ON id = entity_id
                 WHERE prior >= {_CLEAR_PRIOR} AND (kind <> 'synset' OR e.proper)
             )

@@ -15,6 +15,7 @@ from kgstore.pipeline.embed.sequences import (
     write_contexts,
     write_known_contexts,
 )
+from kgstore.pipeline.embed.training import Corpus, Vectors, train
 from kgstore.pipeline.embed.vector_files import BATCH, import_vectors, query_vectors, write_vectors
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.shards import sizes
@@ -61,8 +62,6 @@ def _write_corpora(job: Job, settings: EmbedSettings) -> None:
 
 
 def _train(job: Job, model: str, target: Path, settings: EmbedSettings) -> None:
-    from kgstore.pipeline.embed.training import Corpus, Vectors, train  # numba takes a while to load
-
     names, epochs = (
         (("words", "linked"), settings.crx_epochs) if model == "crx" else (("ccx",), settings.ccx_epochs)
     )
@@ -98,26 +97,30 @@ def _train(job: Job, model: str, target: Path, settings: EmbedSettings) -> None:
 def _write_tables(job: Job) -> Counts:
     with job.sql() as sql:
         # Imported vectors are in a space of their own, so the base store's cannot stand beside them.
-        inherited = "('ccx')" if job.options.vectors else "('crx', 'ccx')"
+        dropped = f"FROM known WHERE model = 'crx' AND {bool(job.options.vectors)}"
         sql.execute(
             f"""CREATE VIEW trained AS
                 SELECT 'crx' AS model, * FROM {parquet(job.scratch, "crx.parquet")}
                 UNION ALL SELECT 'ccx', * FROM {parquet(job.scratch, "ccx.parquet")};
-                CREATE VIEW known AS FROM ({_KNOWN}) WHERE model IN {inherited};
-                CREATE TABLE old_count AS SELECT model, token, count FROM known;
-                CREATE TABLE renewed AS SELECT model, token FROM trained;
+                CREATE TABLE known AS SELECT model, token, count FROM ({_KNOWN}) WHERE model <> 'encoder';
+                CREATE VIEW replaced AS {dropped} UNION FROM known SEMI JOIN trained USING (model, token);
                 CREATE VIEW vector AS
-                SELECT model, token, trained.count + coalesce(old_count.count, 0) AS count, vector, scale
-                FROM trained LEFT JOIN old_count USING (model, token)
-                UNION ALL FROM known ANTI JOIN renewed USING (model, token)"""
+                SELECT model, token, trained.count + coalesce(old.count, 0) AS count, vector, scale
+                FROM trained LEFT JOIN (FROM known EXCEPT {dropped}) old USING (model, token)"""
         )
-        words = f"""SELECT model, replace(token, '{JOINER}', ' ') AS word, vector, scale FROM vector
-                    WHERE NOT starts_with(token, '{ENTITY}')"""
-        entities = f"""SELECT model, token[2:]::INT AS entity_id, count, vector, scale FROM vector
-                       WHERE starts_with(token, '{ENTITY}')"""
+        word, entity = f"replace(token, '{JOINER}', ' ') AS word", "token[2:]::INT AS entity_id"
         return {
-            "word vectors": job.write(sql, "kg_word_vector", words, wide=True),
-            "entity vectors": job.write(sql, "kg_entity_vector", entities, wide=True),
+            f"{kind} vectors": job.patch(
+                sql,
+                f"kg_{kind}_vector",
+                f"SELECT model, {key}, {columns} FROM vector WHERE {test}",
+                f"SELECT model, {key} FROM replaced WHERE {test}",
+                wide=True,
+            )
+            for kind, key, columns, test in (
+                ("word", word, "vector, scale", f"NOT starts_with(token, '{ENTITY}')"),
+                ("entity", entity, "count, vector, scale", f"starts_with(token, '{ENTITY}')"),
+            )
         }
 
 

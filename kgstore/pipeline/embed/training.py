@@ -11,7 +11,6 @@ import numpy as np
 
 from kgstore.numeric.linalg import Floats
 from kgstore.pipeline.embed.sequences import END_OF_LINE, EmbedSettings
-from kgstore.pipeline.embed.skip_gram import compiled_descent
 from kgstore.pipeline.shards import read_rows
 from kgstore.pipeline.stage import Job
 
@@ -37,6 +36,8 @@ class Corpus:
 
 class _SkipGram:
     def __init__(self, corpus: Corpus, dimensions: int, settings: EmbedSettings, seed: int) -> None:
+        from kgstore.pipeline.embed.skip_gram import compiled_descent  # numba takes a while to load
+
         self._settings, self._seed = settings, seed
         self._descend = compiled_descent(dimensions, settings.negative + 1)
         self.rows = {token: row for row, token in enumerate(corpus.counts)}

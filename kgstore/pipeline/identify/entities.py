@@ -9,12 +9,15 @@ from kgstore.pipeline.identify.registry import Entity, Registry
 from kgstore.pipeline.identify.synsets import Synsets
 from kgstore.pipeline.identify.targets import Targets
 from kgstore.pipeline.shards import create_table
+from kgstore.store.database import texts_of
 from kgstore.text.names import split_title, title_key
 from kgstore.text.tokens import words
 
 _DESCRIPTION = 400  # characters kept of each text's opening
 _TEXT_NAME = 60  # characters of an untitled text that stand for it
 ITEM = "wd:"  # before Wikidata's ids, since `Q10` is also the title of an article
+_KEYED = """SELECT 1 FROM document WHERE kind <> 'text' UNION ALL SELECT 1 FROM known_entity
+            UNION ALL SELECT 1 FROM anchor LIMIT 1"""
 
 
 def _stream(sql: duckdb.DuckDBPyConnection, query: str) -> Iterator[Any]:
@@ -31,9 +34,12 @@ def _opening(text: str, kind: str) -> str:
 class Identities:
     """Reads the views `document`, `known_entity`, `anchor`, `word` and `stem`, and leaves its findings as tables."""
 
-    def __init__(self, sql: duckdb.DuckDBPyConnection) -> None:
-        self._sql = sql
-        self._registry = Registry.of_base(sql)
+    def __init__(self, sql: duckdb.DuckDBPyConnection, embedded: Iterable[str]) -> None:
+        """`embedded` are the names of the entities in a file of vectors, which count as link targets do."""
+        self._sql, self._embedded = sql, list(embedded)
+        # The user's documents refer to no entity by its key, so for them the base's others are left in the store.
+        self._has_keys = bool(self._embedded or sql.execute(_KEYED).fetchall())
+        self._registry = Registry.of_base(sql, f"kind = 'text' OR {self._has_keys}")
         self._synsets = Synsets()
         self._owners: list[tuple[int, Entity]] = []
         self._known: dict[str, Entity] = {}
@@ -43,9 +49,8 @@ class Identities:
             for entity in self._registry.entities
             if entity.kind == "record"
         }
-        self._plain = {
-            word for (word,) in _stream(sql, "SELECT word FROM word WHERE upper <= 2 * lower AND lower > 0")
-        }
+        plain = f"SELECT word FROM word WHERE upper <= 2 * lower AND lower > 0 AND {self._has_keys}"
+        self._plain = set(texts_of(sql, plain))
 
     def _looks_proper(self, name: str) -> bool:
         """For a name whose own text does not tell: by its later words, else by how the corpus writes it."""
@@ -204,20 +209,17 @@ class Identities:
         }
         return [(name, entity) for name, entity in resolved.items() if entity]
 
-    def settle(self, embedded: Iterable[str]) -> int:
-        """Make the tables entity, entity_key, owner, known, target and pointer. Gives the number of merged synsets.
-
-        `embedded` are the names of the entities in a file of vectors, which count as link targets do.
-        """
+    def settle(self) -> int:
+        """Make the tables entity, entity_key, owner, known, target and pointer. Gives the number of merged synsets."""
         self._add_articles()
         self._add_identified("synset")
         self._add_known("article", "synset", "target", "field")
-        merged = self._merge_synsets()
+        merged = self._merge_synsets() if self._has_keys else 0
         targets = self._resolve_targets()
         self._add_items()
         self._add_known("record")
         self._add_identified("record")
-        targets += self._resolve_embedded(list(embedded))
+        targets += self._resolve_embedded(self._embedded)
         self._add_texts()
         self._registry.number()
         pointers = [
@@ -259,5 +261,10 @@ class Identities:
                 (e.id, e.key, e.name, e.kind, e.external_id, e.pos, e.description, e.words, e.proper)
                 for e in registry.entities
             ],
+        )
+        sql.execute(
+            f"""INSERT INTO entity_key SELECT key, entity_id FROM base.kg_entity_key ANTI JOIN entity ON id = entity_id;
+                INSERT INTO entity BY NAME
+                SELECT id, {", ".join(texts)}, words, proper FROM base.kg_entity ANTI JOIN entity USING (id)"""
         )
         return merged

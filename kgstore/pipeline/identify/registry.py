@@ -28,16 +28,19 @@ class Entity:
 class Registry:
     entities: list[Entity] = field(default_factory=list)
     keys: dict[str, Entity] = field(default_factory=dict)
+    first_new: int = 0  # the id after the base store's
 
     @classmethod
-    def of_base(cls, sql: duckdb.DuckDBPyConnection) -> "Registry":
+    def of_base(cls, sql: duckdb.DuckDBPyConnection, wanted: str) -> "Registry":
+        """With the base's entities that meet a condition."""
         columns = "key, name, kind, external_id, pos, description, words, proper, id, true"
-        entities = [
-            Entity(*row)
-            for row in sql.execute(f"SELECT {columns} FROM base.kg_entity ORDER BY id").fetchall()
-        ]
-        keys = sql.execute("SELECT key, entity_id FROM base.kg_entity_key").fetchall()
-        return cls(entities, {key: entities[number] for key, number in keys})
+        rows = sql.execute(f"SELECT {columns} FROM base.kg_entity WHERE {wanted} ORDER BY id").fetchall()
+        entities = {row[8]: Entity(*row) for row in rows}
+        keys = sql.execute(
+            f"SELECT k.key, id FROM base.kg_entity_key k JOIN base.kg_entity ON id = entity_id WHERE {wanted}"
+        ).fetchall()
+        (count,) = sql.execute("SELECT count(*) FROM base.kg_entity").fetchall()[0]
+        return cls(list(entities.values()), {key: entities[number] for key, number in keys}, count)
 
     def add(self, entity: Entity) -> Entity:
         self.entities.append(entity)
@@ -70,5 +73,6 @@ class Registry:
     def number(self) -> None:
         """Give dense ids to the entities that are left. Those of the base store come first, so theirs stay."""
         self.entities = [entity for entity in self.entities if not entity.merged_into]
-        for number, entity in enumerate(self.entities):
+        new = (entity for entity in self.entities if not entity.inherited)
+        for number, entity in enumerate(new, self.first_new):
             entity.id = number

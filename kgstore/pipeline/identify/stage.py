@@ -116,8 +116,8 @@ def write_aliases(job: Job, sql: duckdb.DuckDBPyConnection) -> int:
     sql.execute(f"CREATE VIEW rule AS FROM {job.table('corrections', 'rules')} WHERE kind = 'alias'")
     sql.execute(_RULED)
     # An alias may also name a term that no entity has; the `terms` stage makes it a form of that term.
-    job.write(sql, "working-aliases", "FROM rule ANTI JOIN ruled USING (term, target) WHERE action = 'add'")
-    return job.write(sql, "kg_alias", _ALIASES)
+    job.write(sql, "term_aliases", "FROM rule ANTI JOIN ruled USING (term, target) WHERE action = 'add'")
+    return job.write_changes(sql, "kg_alias", _ALIASES, "term")
 
 
 @dataclass(frozen=True)
@@ -216,7 +216,10 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
         "categories": """SELECT DISTINCT * FROM (
                              SELECT entity_id, unnest(categories) AS category, kind
                              FROM document JOIN owner USING (doc))""",
-        "kg_word": f"""
+    }
+    for name, query in outputs.items():
+        job.write(sql, name, query)
+    words = f"""
             -- The lexicon says how often a word is a noun today. WordNet's counts divide the rest.
             SELECT * EXCLUDE (share, total, other) REPLACE (
                 coalesce(round(share * total, 3), noun) AS noun,
@@ -234,17 +237,15 @@ def _write_structure(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 FROM (SELECT term, pos, uses + 0.5 / rank AS weight FROM name WHERE kind = 'synset')
                 GROUP BY term) new USING (word)))
             LEFT JOIN (SELECT term AS word, max(noun) AS share FROM {job.table("knowledge", "curated-lexicon")}
-                       GROUP BY term HAVING NOT bool_and(is_capital(display))) USING (word)""",
-    }
-    for name, query in outputs.items():
-        job.write(sql, name, query)
+                       GROUP BY term HAVING NOT bool_and(is_capital(display))) USING (word)"""
+    job.write_changes(sql, "kg_word", words, "word")
 
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
         _prepare(job, sql)
         vectors = read_vectors(job.options.vectors) if job.options.vectors else ()
-        merged = Identities(sql).settle(name for kind, name, _ in vectors if kind == "entity")
+        merged = Identities(sql, (name for kind, name, _ in vectors if kind == "entity")).settle()
         curated.write_tables(job, sql)
         _write_structure(job, sql)
         if sql.execute("FROM known_entity ANTI JOIN known USING (subject)").fetchone():
@@ -262,9 +263,9 @@ def run(job: Job) -> Counts:
         _sign_entities(job, sql)
         gather_aliases(sql)
         learned = learn_field(job, sql)
-        job.write(sql, "kg_entity_key", "FROM entity_key")
+        job.write_changes(sql, "kg_entity_key", "FROM entity_key", "key")
         return {
-            "entities": job.write(sql, "kg_entity", "FROM entity"),
+            "entities": job.write_changes(sql, "kg_entity", "FROM entity", "id"),
             "aliases": write_aliases(job, sql),
             "merged synsets": merged,
             **learned,

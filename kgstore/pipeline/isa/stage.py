@@ -5,6 +5,7 @@ import duckdb
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.isa import declared
 from kgstore.pipeline.isa.extraction import parser_named, read_statements
+from kgstore.pipeline.link.stage import meanings
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.sql import ABOUT_AN_ENTITY, literal, parquet
 
@@ -19,12 +20,12 @@ _EVIDENCE = """
 _ONCE = tuple(pattern for pattern in ABOUT_AN_ENTITY if pattern != "definition")
 
 
-def open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def _open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     add_text_functions(sql)
     sql.execute(
         f"""CREATE VIEW entity AS FROM {job.table("identify", "kg_entity")};
             CREATE VIEW word AS FROM {job.table("identify", "kg_word")};
-            CREATE VIEW meaning AS FROM {job.table("link", "meanings")};
+            CREATE VIEW meaning AS FROM {meanings(job)};
             CREATE VIEW plural_form AS FROM {job.table("link", "working-plurals")};
             CREATE TABLE display (term VARCHAR, display VARCHAR, count BIGINT);
             CREATE TABLE said (
@@ -45,13 +46,7 @@ def _inherit(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     )
 
 
-def listed_evidence(inherited: str) -> str:
-    """Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk."""
-    rows = f"FROM listed_said UNION ALL BY NAME FROM {inherited} WHERE pattern IN {declared.LISTED}"
-    return _EVIDENCE.format(rows=rows, once=_ONCE, example="NULL::VARCHAR")
-
-
-def write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def _write_displays(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     job.write(
         sql,
         "spellings",
@@ -75,7 +70,7 @@ def _add_statements(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 def run(job: Job) -> Counts:
     subjects = job.scratch / "subjects.parquet"
     with job.sql() as sql:
-        open_tables(job, sql)
+        _open_tables(job, sql)
         _inherit(job, sql)
         declared.name_entities(job, sql)
         sql.execute(
@@ -92,20 +87,20 @@ def run(job: Job) -> Counts:
         declared.add_records(job, sql)
         declared.add_lists(job, sql)
         curated = declared.curated_evidence(job, sql)
-        write_displays(job, sql)
+        _write_displays(job, sql)
         quoted = _EVIDENCE.format(
             rows=f"FROM said UNION ALL BY NAME FROM inherited WHERE pattern NOT IN {declared.LISTED}",
             once=_ONCE,
             example="arg_min(example, (length(example), example))",
         )
-        return {
-            "evidence": job.write(
-                sql,
-                "kg_evidence",
-                f"({quoted} UNION ALL {listed_evidence('inherited')}) UNION ALL BY NAME ({curated})",
-            ),
-            "words parsed": words,
-        }
+        # Lists have no examples, and are grouped apart since the shortest of some texts cannot spill to disk.
+        listed = _EVIDENCE.format(
+            rows=f"FROM listed_said UNION ALL BY NAME FROM inherited WHERE pattern IN {declared.LISTED}",
+            once=_ONCE,
+            example="NULL::VARCHAR",
+        )
+        rows = f"({quoted} UNION ALL {listed}) UNION ALL BY NAME ({curated})"
+        return {"evidence": job.write_changes(sql, "kg_evidence", rows, "instance"), "words parsed": words}
 
 
 STAGE = Stage(

@@ -67,8 +67,9 @@ def count_usage(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     sql.execute(
         """CREATE TABLE sought AS
            SELECT row_number() OVER (ORDER BY form) - 1 AS number, form
-           FROM (SELECT term AS form FROM candidate UNION SELECT term FROM discovered
-                 UNION SELECT form FROM plural_form)"""
+           FROM (SELECT DISTINCT form
+                 FROM (SELECT term AS form, term FROM candidate UNION ALL SELECT term, term FROM discovered
+                       UNION ALL SELECT form, term FROM plural_form) WHERE in_scope(term))"""
     )
     dictionary = save_dictionary(job.scratch / "sought", sql, "sought").path
     shards = job.files("read", "documents-*.parquet")
@@ -188,7 +189,7 @@ _MEANINGS = f"""
         SELECT * REPLACE (weight * if(only_item AND is_noun, least(1,
                    {_S.items_beside_noun} * max(weight) FILTER (lemma > 0) OVER same
                    / sum(weight) FILTER (only_item) OVER same), 1) AS weight)
-        FROM counted WINDOW same AS (PARTITION BY term)
+        FROM counted WHERE in_scope(term) WINDOW same AS (PARTITION BY term)
     ), shared AS (
         -- Editors link names far more readily than common nouns, so the texts decide between the two cases,
         -- though not so far that a few obscure names get all the capitals of names that the store lacks.

@@ -7,6 +7,7 @@ import duckdb
 
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.knowledge_tables import known
+from kgstore.pipeline.link import scope
 from kgstore.pipeline.link.candidates import (
     adopt_network_terms,
     count_usage,
@@ -19,6 +20,7 @@ from kgstore.pipeline.link.dictionary import SETTINGS, LinkInventory, save_inven
 from kgstore.pipeline.link.linker import DocumentLinker, Link
 from kgstore.pipeline.shards import SENTENCES, read_rows, shard_number, sizes, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.pipeline.workings import earlier_working
 
 
 @lru_cache(maxsize=1)
@@ -64,7 +66,15 @@ def citations(job: Job) -> str:
                 GROUP BY entity_id)"""
 
 
-def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
+def meanings(job: Job) -> str:
+    """SQL for the meanings of every term. Those that this build has weighed have not been through `priors`."""
+    if not job.is_patch("link", "kg_phrase"):
+        return job.table("link", "meanings")
+    return f"""(FROM {job.table("link", "meanings")} UNION ALL BY NAME
+                FROM base.kg_meaning ANTI JOIN {job.changed("link", "kg_phrase")} USING (term))"""
+
+
+def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection, *, is_narrowed: bool) -> Counts:
     sql.execute(
         f"""CREATE VIEW mention AS
             SELECT source_id, m.term, m.entity_id, m.how
@@ -94,8 +104,11 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
                      UNION ALL SELECT term, term, 0, false, false FROM discovered)
                GROUP BY term) known
            LEFT JOIN (SELECT term, sum(count)::BIGINT AS count FROM mentioned GROUP BY term) new USING (term)
-           LEFT JOIN usage USING (term) LEFT JOIN base.kg_phrase old USING (term)""",
+           LEFT JOIN usage USING (term) LEFT JOIN base.kg_phrase old USING (term)
+           WHERE in_scope(term)""",
     )
+    if is_narrowed:
+        job.write(sql, "replaced-kg_phrase", "FROM scope")
     job.write(
         sql,
         "kg_link",
@@ -129,16 +142,21 @@ def run(job: Job) -> Counts:
             sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
         list_discovered(job, sql)
         adopt_network_terms(job, sql)
+        sql.execute("CREATE MACRO in_scope(term) AS true")
+        if plurals := earlier_working(job, sql, "plurals"):
+            scope.narrow(job, sql, plurals)
         gather_candidates(sql)
+        if plurals:
+            sql.execute(scope.OTHER_PLURALS)
         count_usage(job, sql)
-        sql.execute("DELETE FROM discovered WHERE term NOT IN (SELECT term FROM usage)")
+        sql.execute("DELETE FROM discovered WHERE term NOT IN (SELECT term FROM usage) OR NOT in_scope(term)")
         weigh_meanings(sql)
         inventory = _save_for_workers(job, sql)
         shards = job.files("read", "documents-*.parquet")
         sentences = job.map(
             "mentions", _link_shard, [(shard, inventory, job.out) for shard in shards], sizes(shards)
         )
-        return {"sentences": sum(sentences), **_write_tables(job, sql)}
+        return {"sentences": sum(sentences), **_write_tables(job, sql, is_narrowed=bool(plurals))}
 
 
 STAGE = Stage("link", run, needs=("knowledge", "networks", "read", "identify"), settings=SETTINGS)

@@ -11,7 +11,9 @@ from kgstore.pipeline.senses import claims, clusters, weighing
 from kgstore.pipeline.senses.concepts import place_concepts
 from kgstore.pipeline.senses.edges import write_network
 from kgstore.pipeline.senses.settings import SETTINGS
+from kgstore.pipeline.senses.touched import digests, find_touched
 from kgstore.pipeline.stage import Counts, Job, Stage
+from kgstore.pipeline.workings import earlier_working
 from kgstore.store import ancestry
 from kgstore.store.sql import ABOUT_AN_ENTITY, MACROS, literal, parquet
 
@@ -65,7 +67,7 @@ _DEFINING = f"""
 """
 
 
-def open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
+def _open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     sql.register("vague", pa.table({"term": sorted(VAGUE)}))
     sql.execute(
         f"""CREATE VIEW raw_evidence AS FROM {job.table("isa", "kg_evidence")};
@@ -78,23 +80,22 @@ def open_tables(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             SELECT *, row_number() OVER (PARTITION BY term ORDER BY share DESC, display, concepts, same) AS rank
             FROM {job.table("identify", "kg_lexicon")} WHERE share > 0;
             CREATE VIEW meaning AS FROM {job.table("priors", "kg_meaning")};
-            CREATE VIEW statement_cosine AS FROM {job.table("priors", "working-statements")};
-            CREATE VIEW cited AS FROM {citations(job)};
+            CREATE VIEW statement_cosine AS FROM {job.table("priors", "statements")};
+            CREATE TABLE cited AS FROM {citations(job)};
             CREATE VIEW phrase AS FROM {job.table("link", "kg_phrase")};
             CREATE VIEW plural_form AS FROM {job.table("link", "working-plurals")};
-            CREATE VIEW naming AS
+            CREATE TABLE naming AS
             SELECT term, entity_id, floor(max(if(source = 'lemma', count - 1e-6, 0))) AS uses,
                    sum(count) FILTER (source = 'field') AS in_field, bool_or(source <> 'lemma') AS is_users
             FROM {job.table("identify", "kg_alias")} WHERE source IN ('lemma', 'record', 'user', 'field') GROUP BY ALL;
             CREATE TABLE of_field AS SELECT term, entity_id, in_field FROM naming WHERE in_field > 0;
-            {MACROS}; {_RULES}; {_DEFINING}"""
+            {MACROS}; {_RULES}; {_DEFINING}; CREATE TABLE alike AS {clusters.ALIKE}"""
     )
     place_concepts(sql)
 
 
-def weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection, parts: list[str]) -> None:
+def _weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection, parts: list[str]) -> None:
     """Each part is a condition on a `term`. The results are files in the job's scratch folder."""
-    sql.execute(f"CREATE TABLE alike AS FROM {job.table('senses', 'working-alike')}")
     for stale in job.scratch.glob("weighed-*"):
         stale.unlink()
     for number, condition in enumerate(parts):
@@ -112,7 +113,7 @@ def weigh_terms(job: Job, sql: duckdb.DuckDBPyConnection, parts: list[str]) -> N
             sql.execute(f"COPY ({query}) TO {literal(job.scratch / f'weighed-{name}-{number}.parquet')}")
 
 
-def write_senses(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool = False) -> Counts:
+def _write_senses(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool) -> Counts:
     """If only the terms in the table `touched` were weighed, the others keep what the base has."""
 
     def found(name: str, settled: str, term: str = "term") -> str:
@@ -189,7 +190,9 @@ def _report_idle_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     idle = sql.execute(
         f"""SELECT term, target_key FROM rule
             WHERE action = 'add' AND entity_id IS NOT NULL AND (term, entity_id) NOT IN (
-                SELECT (term, entity_id) FROM {parquet(job.scratch, "weighed-entities-*.parquet")}) ORDER BY ALL"""
+                SELECT (term, e.entity_id) FROM numbered JOIN {job.table(job.name, "kg_sense_entity")} e
+                       ON sense_id = id)
+            ORDER BY ALL"""
     ).fetchall()
     for term, key in idle:
         job.warn(
@@ -199,13 +202,18 @@ def _report_idle_senses(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 
 def run(job: Job) -> Counts:
     with job.sql() as sql:
-        open_tables(job, sql)
-        job.write(sql, "working-alike", clusters.ALIKE)
+        _open_tables(job, sql)
+        is_partial = find_touched(sql, earlier_working(job, sql, "digests"))
+        wanted = "term IN (FROM touched)" if is_partial else "true"
         (rows,) = sql.execute("SELECT count(*) FROM raw_evidence").fetchall()[0]
         parts = max(math.ceil(rows / SETTINGS.rows_per_part), 1)
-        weigh_terms(job, sql, [f"hash(term) % {parts} = {part}" for part in range(parts)])
+        _weigh_terms(job, sql, [f"hash(term) % {parts} = {part} AND {wanted}" for part in range(parts)])
+        counts = _write_senses(job, sql, is_partial=is_partial)
         _report_idle_senses(job, sql)
-        return write_senses(job, sql)
+        job.write(sql, "working-digests", f"SELECT digest FROM ({digests('isa_edge')})")
+        if is_partial:
+            return {**counts, "terms weighed again": job.write(sql, "touched", "FROM touched")}
+        return counts
 
 
 STAGE = Stage("senses", run, needs=("corrections", "identify", "link", "priors", "isa"), settings=SETTINGS)
