@@ -16,8 +16,8 @@ _FILE_NAME = re.compile(rb'"([\w.-]+\.(?:txt|json|toml|tsv|sql|xz))"')
 _MACHINERY = frozenset(
     _ROOT / f"{name}.py"
     for name in (
-        *("choices", "errors", "paths", "processes", "results", "io/files", "store/database"),
-        *("pipeline/options", "pipeline/patches", "pipeline/progress", "pipeline/stage"),
+        *("choices", "errors", "paths", "processes", "results", "io/files", "progress", "store/database"),
+        *("pipeline/options", "pipeline/patches", "pipeline/stage"),
     )
 )
 

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from kgstore import progress
 from kgstore.errors import ResourceError
 from kgstore.paths import switched_on
 
@@ -84,6 +85,7 @@ def listing(name: str, patience: Patience) -> list[str]:
 def download(name: str, files: Iterable[str], patience: Patience) -> Path:
     """Fetch the files in order, all of one commit, and give their folder."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
     model, _, revision = name.partition("@")
     folders: list[Path] = []
@@ -95,6 +97,10 @@ def download(name: str, files: Iterable[str], patience: Patience) -> Path:
         get_hf_file_metadata(hf_hub_url(model, file, revision=at), timeout=patience.timeout)
         folders.append(Path(hf_hub_download(model, file, revision=at)).parents[file.count("/")])
 
-    for file in files:
-        _answer(name, partial(fetch, file), patience)
+    with ExitStack() as stack, progress.bar(f"download {name}"):
+        if not are_progress_bars_disabled():  # the hub would draw one of its own for each file
+            disable_progress_bars()
+            stack.callback(enable_progress_bars)
+        for file in files:
+            _answer(name, partial(fetch, file), patience)
     return folders[0]

@@ -39,6 +39,15 @@ def starter_path() -> Path:
     return data_dir() / "starter-3.duckdb"
 
 
+def begun_starter_path() -> Path:
+    """The starter without the tables that it puts off. It has a name of its own, so that nobody takes it for whole."""
+    return starter_path().with_suffix(".begun")
+
+
+def is_starter(path: Path) -> bool:
+    return path in (starter_path(), begun_starter_path())
+
+
 def earlier_starter_paths() -> list[Path]:
     """The earlier editions that this machine has, the latest first."""
     return [path for name in ("starter-2.duckdb", "starter.duckdb") if (path := data_dir() / name).is_file()]

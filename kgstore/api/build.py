@@ -65,10 +65,10 @@ def _bytes(size: int | str) -> int:
 def _downloaded(wikipedia: str | None, progress: bool) -> tuple[Path, ...]:
     if wikipedia is None:
         return ()
-    from kgstore.pipeline.progress import Progress
+    from kgstore.progress import showing, transfer
     from kgstore.sources.wikipedia import download
 
-    with Progress(progress).transfer("download") as report:
+    with showing(progress), transfer("download") as report:
         return tuple(download(wikipedia, cache_dir() / "downloads", progress=report))
 
 

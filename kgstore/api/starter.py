@@ -1,15 +1,21 @@
-"""The starter store: WordNet, the tables in `data` and the distilled vectors, built on first use."""
+"""The starter store: WordNet, the tables in `data` and the distilled vectors, built on first use.
+
+Opening it builds what `classify` and the network's questions read. The first other question completes it.
+"""
 
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from kgstore.errors import KGStoreError, StoreError, warn
-from kgstore.paths import cache_dir, earlier_starter_paths, packaged, starter_path
+from kgstore.paths import begun_starter_path, cache_dir, earlier_starter_paths, packaged, starter_path
 from kgstore.processes import cores
+from kgstore.store.database import Database
 
 KNOWLEDGE = packaged("data", "wikipedia.knowledge.parquet.xz")
 _LOCK = ".first-use.lock"
+_MISSING = "No store was named, and there is no starter store yet. Building {}, once."
 
 
 def _earlier() -> Path | None:
@@ -35,7 +41,7 @@ def _receipt(path: Path) -> Path:
     return path.with_suffix(".complete")
 
 
-def _build(path: Path) -> None:
+def _build(path: Path, *, may_defer: bool = False) -> None:
     from kgstore import resources
     from kgstore.api.encoder_choice import choose_encoder
     from kgstore.pipeline.options import BuildOptions
@@ -44,8 +50,12 @@ def _build(path: Path) -> None:
 
     _receipt(path).unlink(missing_ok=True)
     encoder, encoder_folder = choose_encoder(None)
+    defers = may_defer and encoder is not None  # without one, `classify` reads the trained vectors
+    begun = begun_starter_path()
     options = BuildOptions(
-        store=path,
+        store=begun if defers else path,
+        defers=defers,
+        begun=begun if begun.exists() else None,
         previous=None if path.exists() else _earlier(),
         sources=(KNOWLEDGE, *NAMES, *NETWORK),
         wordnet=resources.wordnet(),
@@ -58,19 +68,20 @@ def _build(path: Path) -> None:
     )
     for message in run_build(options, force=True).warnings:
         warn(message)
+    if not defers:
+        with suppress(OSError):  # Windows keeps a file that is open
+            begun.unlink()
 
 
-def _is_incomplete(path: Path) -> bool:
+def _lacks_encoder(path: Path) -> bool:
     """Whether it lacks the encoder. One that the user has extended in place is theirs, and stays as it is."""
-    from kgstore.store.database import Database
-
     with closing(Database(path)) as db:
         sources = db.rows("SELECT name, format FROM kg_source WHERE format <> 'wordnet'")
     shipped = {file.name for file in packaged("data").rglob("*")}
     return all(format != "encoder" and name in shipped for name, format in sources)
 
 
-def _complete(path: Path) -> None:
+def _add_encoder(path: Path) -> None:
     """Build the starter again if it was built without the encoder, and that can now be had."""
     from filelock import FileLock
 
@@ -80,12 +91,12 @@ def _complete(path: Path) -> None:
     with suppress(StoreError, OSError):  # whoever opens it next says what is wrong
         if not (encoder := usual_encoder()):
             return
-        if not _is_incomplete(path):
+        if not _lacks_encoder(path):
             return _receipt(path).touch()
         try:
             find_encoder(encoder, hub.BRIEF)
             with FileLock(path.with_name(_LOCK)):
-                if _is_incomplete(path):
+                if _lacks_encoder(path):
                     print(f"The encoder can now be had. Building {path} with it, once.", file=sys.stderr)
                     _build(path)
         except (KGStoreError, OSError) as error:
@@ -95,30 +106,53 @@ def _complete(path: Path) -> None:
             )
 
 
-def ensure_starter() -> Path:
-    """The starter store's path. Of several processes that find it missing, one builds it and the rest wait."""
-    path = starter_path()
-    if path.exists():
-        if not _receipt(path).exists():
-            _complete(path)
-        return path
+@contextmanager
+def _first_use() -> Iterator[None]:
+    """Of several processes that find the starter missing, one builds it and the rest wait."""
     from filelock import FileLock
 
+    folder = starter_path().parent
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path.with_name(_LOCK))
-        print(
-            f"No store was named, and there is no starter store yet. Building {path}, once.", file=sys.stderr
-        )
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / _LOCK)
         lock.acquire()
     except OSError as error:
         raise StoreError(
-            f"Cannot build the starter store in {path.parent}: {error.strerror}. "
+            f"Cannot build the starter store in {folder}: {error.strerror}. "
             "Set KGSTORE_DATA to a writable folder, or name a store with --store."
         ) from error
     try:
-        if not path.exists():
-            _build(path)
+        yield
     finally:
         lock.release()
+
+
+def ensure_starter() -> Path:
+    """The path of the whole starter store."""
+    path = starter_path()
+    if not path.exists():
+        needs = f"This needs the rest of the starter store. Completing {path}, once."
+        print(needs if begun_starter_path().exists() else _MISSING.format(path), file=sys.stderr)
+        with _first_use():
+            if not path.exists():
+                _build(path)
+    elif not _receipt(path).exists():
+        _add_encoder(path)
     return path
+
+
+def begin_starter() -> Database:
+    """The starter store, which may be only begun."""
+    path, begun = starter_path(), begun_starter_path()
+    if path.exists():
+        return Database(ensure_starter())
+    with suppress(StoreError):  # it is missing or damaged, or another process has just completed it
+        return Database(begun, ensure_starter)
+    print(_MISSING.format(path), file=sys.stderr)
+    with _first_use():
+        with suppress(StoreError):
+            return Database(begun, ensure_starter)
+        if not path.exists():
+            begun.unlink(missing_ok=True)
+            _build(path, may_defer=True)
+        return Database(path) if path.exists() else Database(begun, ensure_starter)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 import duckdb
 
 from kgstore.api.arguments import checked_methods
-from kgstore.api.starter import ensure_starter
+from kgstore.api.starter import begin_starter, ensure_starter
 from kgstore.choices import (
     SPACY_MODEL,
     CategorizeMethod,
@@ -73,7 +73,12 @@ class Store:
     """
 
     def __init__(self, db: Database) -> None:
-        self.db = db
+        # A new user's starter is only begun. The methods that use this need no more of it.
+        self._opened = db
+
+    @property
+    def db(self) -> Database:
+        return self._opened.whole
 
     @property
     def path(self) -> Path:
@@ -90,7 +95,7 @@ class Store:
         >>> other = kgstore.open(kg.path)
         >>> other.close()
         """
-        self.db.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -99,7 +104,7 @@ class Store:
         self.close()
 
     def __repr__(self) -> str:
-        return f"Store({str(self.path)!r})"
+        return f"Store({str(self._opened.path)!r})"
 
     # Labelling texts
 
@@ -176,7 +181,7 @@ class Store:
         'billing'
         """
         return Classifier(
-            self.db,
+            self._opened,
             labels,
             literal=literal,
             method=method,
@@ -194,7 +199,7 @@ class Store:
         >>> kg.load_classifier("news.model").labels
         ('sports', 'business')
         """
-        return Classifier.load(self.db, source)
+        return Classifier.load(self._opened, source)
 
     def topics(
         self,
@@ -279,7 +284,7 @@ class Store:
         'country'
         """
         terms = [term] if isinstance(term, str) else list(term)
-        return concepts.concepts(self.db, terms, top, rank, evidence=explain, infer=infer)
+        return concepts.concepts(self._opened, terms, top, rank, evidence=explain, infer=infer)
 
     def instances(self, concept: str, top: int = 10, *, rank: Rank = "typicality") -> list[Scored]:
         """List examples of a concept, best first: `pear` for `fruit`. A phrase such as `car brand` works too.
@@ -289,7 +294,7 @@ class Store:
         >>> "Jupiter" in [each.name for each in kg.instances("planet")]
         True
         """
-        return instances.instances(self.db, concept, top, rank)
+        return instances.instances(self._opened, concept, top, rank)
 
     def senses(self, term: str) -> list[Sense]:
         """List a term's senses, the likeliest first. Empty for a known term that has no concept.
@@ -297,7 +302,7 @@ class Store:
         >>> {"programming language", "snake"} <= {sense.concept for sense in kg.senses("python")}
         True
         """
-        return concepts.senses(self.db, term)
+        return concepts.senses(self._opened, term)
 
     def isa(self, instance: str, concept: str) -> IsA:
         """Tell whether one term is a kind or an example of another, as a score from 0 to 1 and a path.
@@ -305,7 +310,7 @@ class Store:
         >>> bool(kg.isa("poodle", "animal")), bool(kg.isa("poodle", "plant"))
         (True, False)
         """
-        return isa.isa(self.db, instance, concept)
+        return isa.isa(self._opened, instance, concept)
 
     def ancestors(self, term: str, top: int = 50) -> list[Scored]:
         """List every concept above a term, at any distance, ranked by the strength of the best path to it.
@@ -313,7 +318,7 @@ class Store:
         >>> {"dog", "animal"} <= {each.name for each in kg.ancestors("poodle")}
         True
         """
-        return graph.ancestors(self.db, term, top)
+        return graph.ancestors(self._opened, term, top)
 
     def taxonomy(self, term: str, *, up: int = 2, down: int = 1, top: int = 10) -> "nx.DiGraph":
         """Give the taxonomy around a term, as a networkx graph with edges from instance to concept.
@@ -324,7 +329,7 @@ class Store:
         >>> kg.taxonomy("poodle").has_edge("poodle", "dog")
         True
         """
-        return graph.taxonomy(self.db, term, up, down, top)
+        return graph.taxonomy(self._opened, term, up, down, top)
 
     def cycles(self, top: int = 100) -> list[tuple[str, ...]]:
         """Find cycles in the IsA network, such as A is a B and B is an A. The shortest and strongest come first.
@@ -769,12 +774,16 @@ class Store:
         return diff(self.db.path, user_path(later), top)
 
 
-def locate(store: StrPath | None = None) -> Path:
-    """The store that was named, else the one in KGSTORE_PATH, else the starter store."""
+def _named(store: StrPath | None) -> Path | None:
     if store is not None and not isinstance(store, str | os.PathLike):
         raise UsageError(f"A store is a path or a DuckDB connection, not {type(store).__name__}.")
     named = os.environ.get("KGSTORE_PATH") or None if store is None else store
-    return ensure_starter() if named is None else user_path(named)
+    return None if named is None else user_path(named)
+
+
+def locate(store: StrPath | None = None) -> Path:
+    """The store that was named, else the one in KGSTORE_PATH, else the starter store."""
+    return _named(store) or ensure_starter()
 
 
 def open(store: StrPath | duckdb.DuckDBPyConnection | None = None) -> Store:
@@ -782,7 +791,8 @@ def open(store: StrPath | duckdb.DuckDBPyConnection | None = None) -> Store:
 
     With no argument this is the store in KGSTORE_PATH, else the starter store, which is built on first use.
     """
-    return Store(Database(store if isinstance(store, duckdb.DuckDBPyConnection) else locate(store)))
+    named = store if isinstance(store, duckdb.DuckDBPyConnection) else _named(store)
+    return Store(begin_starter() if named is None else Database(named))
 
 
 def migrate(store: StrPath | None = None) -> tuple[str, str]:

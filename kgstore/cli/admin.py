@@ -15,7 +15,7 @@ from kgstore.cli.options import Format, FormatOption, StoreOption, TopOption
 from kgstore.cli.output import emit, note
 from kgstore.errors import BuildError, check_choice
 from kgstore.io import files
-from kgstore.paths import cache_dir, starter_path
+from kgstore.paths import begun_starter_path, cache_dir, starter_path
 
 app = typer.Typer()
 
@@ -119,7 +119,7 @@ def _contents(part: str, work_dir: Path | None) -> list[Path]:
     path = _path(part, work_dir)
     if part == "work":
         return [entry for entry in path.glob("*") if _WORK.fullmatch(entry.name)]
-    return [path] if path.exists() else []
+    return list(filter(Path.exists, [path, begun_starter_path()] if part == "starter" else [path]))
 
 
 def _size(paths: Sequence[Path]) -> int:

@@ -15,6 +15,7 @@ from kgstore.cli.guard import guarded
 from kgstore.cli.output import note
 from kgstore.errors import KGStoreError, KGStoreWarning, UsageError
 from kgstore.io.notes import sent_to
+from kgstore.progress import showing
 from kgstore.version import __version__
 
 _MODULES = (
@@ -120,7 +121,7 @@ def main(arguments: list[str] | None = None) -> None:
     _stand_in_for_closed_streams()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
-    with warnings.catch_warnings(), sent_to(_Notes()):
+    with warnings.catch_warnings(), sent_to(_Notes()), showing(True):
         warnings.simplefilter("default", KGStoreWarning)
         warnings.showwarning = _show_warning
         try:

@@ -11,11 +11,12 @@ from itertools import starmap, tee
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+from kgstore import progress
 from kgstore.cli.options import ColumnOption, EncodingOption, Format, InputOption, option
 from kgstore.cli.output import emit_bursts, note
 from kgstore.errors import UsageError
 from kgstore.io.files import same_file
-from kgstore.io.notes import capturing
+from kgstore.io.notes import Skips, capturing
 from kgstore.io.streams import check_encoding, read_text
 from kgstore.io.tables import Row, Table, read_lines, read_texts
 from kgstore.io.tables.cells import added_columns, distinct
@@ -49,6 +50,11 @@ class TextInput:
     def texts(self) -> Iterator[str]:
         """The text of every row, from the start. A blank row has an empty one."""
         return (join_columns(row.prose(self.columns)) for row in self.table.rows(keep_blank=True))
+
+    def _count(self) -> int | None:
+        """The number of rows, if they can be read twice."""
+        with capturing():
+            return None if self.table.bursts else sum(1 for _ in self.table.scan(Skips()))
 
     def _check_in_place(self, output: Path) -> None:
         lost = list(self.table.left_out)
@@ -95,7 +101,9 @@ class TextInput:
                 [*row.values[:width], *(record[name] for name in names)]
                 for row, record in answered(everything)
             )
-            note(f"Wrote {output}: {write_table(output, columns, values, like=self.table):,} rows.")
+            with progress.bar("rows", self._count() if progress.is_live() else None, "rows") as advance:
+                written = write_table(output, columns, progress.counting(values, advance), like=self.table)
+            note(f"Wrote {output}: {written:,} rows.")
             return
         shown = distinct(columns)
         keys = [*shown, *added_columns(shown, details)]

@@ -31,6 +31,7 @@ class Space(Part):
     """One model's vectors. A word's row is `word_rows.get(word)` and an entity's `entity_rows[id]`; -1 is none."""
 
     model: ClassVar[str]
+    is_deferred = True
 
     words: Strings
     word_rows: Index

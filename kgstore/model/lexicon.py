@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kgstore.errors import UnknownTermError
 from kgstore.model.entities import Entities
 from kgstore.numeric.linalg import Floats, Ints
-from kgstore.paths import starter_path
+from kgstore.paths import is_starter
 from kgstore.results import Scored
 from kgstore.store.arrays import Folder, Index, Strings, row_starts
 from kgstore.store.database import Database, Part
@@ -78,9 +78,7 @@ class Lexicon(Part):
         return term
 
     def unknown(self, text: str) -> UnknownTermError:
-        return UnknownTermError(
-            text, self.near(text), _STARTER_HINT if self._db.path == starter_path() else ""
-        )
+        return UnknownTermError(text, self.near(text), _STARTER_HINT if is_starter(self._db.path) else "")
 
     def near(self, text: str, top: int = 3) -> list[str]:
         """Known terms that are spelled much like the text, the likeliest first."""

@@ -64,6 +64,8 @@ class BuildOptions:
     memory_limit: int = 1_500_000_000  # bytes
     work_dir: Path
     progress: bool = False
+    defers: bool = False  # leave out the stages that can be put off
+    begun: Path | None = None  # the store of such a build, which this one completes
 
     @property
     def originals(self) -> list[Path]:

@@ -48,3 +48,6 @@ STAGES = (
     ),
     documents.STAGE,
 )
+
+# Neither `classify` nor the network's questions read their tables, so the starter puts them off.
+DEFERRED = tuple(module.STAGE for module in (embed, roles, queries, ngrams, cooccur, generalise))

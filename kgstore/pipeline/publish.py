@@ -5,13 +5,14 @@ import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
 
+from kgstore import progress
 from kgstore.errors import BuildError
 from kgstore.io.notes import capturing
 from kgstore.io.permissions import restrict
@@ -19,7 +20,7 @@ from kgstore.pipeline import mentions
 from kgstore.pipeline.corrections import gather
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.patches import key_of_patch, patched, replaced_by, rows_in, rows_of, stored_name
-from kgstore.pipeline.progress import Progress
+from kgstore.pipeline.plan import DEFERRED
 from kgstore.pipeline.shards import create_table
 from kgstore.pipeline.stage import connect
 from kgstore.pipeline.work import Work
@@ -27,7 +28,7 @@ from kgstore.pipeline.workings import keep_workings
 from kgstore.store import views
 from kgstore.store.additions import carry_over, has_additions
 from kgstore.store.cache import drop_arrays, hand_over_arrays, log_of
-from kgstore.store.database import attach
+from kgstore.store.database import Database, attach
 from kgstore.store.migrate import upgrade
 from kgstore.store.packed_contexts import CONTEXT_TABLES
 from kgstore.store.replace import draft_of, replace_store, scratch_for_duckdb
@@ -73,9 +74,11 @@ def _record_stages(sql: duckdb.DuckDBPyConnection, work: Work) -> None:
     )
 
 
-def _record_provenance(sql: duckdb.DuckDBPyConnection, work: Work, options: BuildOptions) -> None:
+def _record_provenance(
+    sql: duckdb.DuckDBPyConnection, work: Work, options: BuildOptions, build_id: str
+) -> None:
     meta: list[tuple[object, ...]] = [
-        ("build_id", uuid.uuid4().hex),
+        ("build_id", build_id),
         ("built_at", datetime.now(UTC).isoformat(timespec="seconds")),
         ("kgstore_version", __version__),
     ]
@@ -159,11 +162,17 @@ def _add_mentions(work: Work, draft: Path, options: BuildOptions, scratch: Path)
         _record_stages(sql, work)
 
 
+def _id_if_begun(begun: Path, work: Work) -> str | None:
+    """The id of a build that left some stages out, if those that it ran are this build's."""
+    with closing(Database(begun)) as db:
+        keys = set(db.texts("SELECT key FROM kg_stage"))
+        return db.meta["build_id"] if keys <= {record.key for record in work.records.values()} else None
+
+
 def publish(
     work: Work,
     base: Path,
     options: BuildOptions,
-    progress: Progress,
     check_interrupt: Callable[[], None],
     *,
     is_scrubbed: bool,
@@ -172,7 +181,15 @@ def publish(
     # DuckDB leaves the bytes of deleted rows where they were, so a store that loses documents is a new file.
     is_copy = not (is_scrubbed or log_of(base).exists() or (options.base and has_additions(base)))
     with draft_of(options.store) as draft, scratch_for_duckdb(options.work_dir) as scratch:
-        if is_copy:
+        build_id = uuid.uuid4().hex
+        if options.begun and (begun_id := _id_if_begun(options.begun, work)):
+            late = [work.folders[stage.name] for stage in DEFERRED]
+            outputs = {
+                name: files for name, files in outputs.items() if any(file.parent in late for file in files)
+            }
+            shutil.copyfile(options.begun, draft)
+            build_id = begun_id
+        elif is_copy:
             shutil.copyfile(base, draft)
         else:
             upgrade(draft)
@@ -180,13 +197,13 @@ def publish(
             attach(sql, base, "base")
             incoming = _make_room(sql, outputs, is_copy=is_copy)
             sizes = {name: sum(file.stat().st_size for file in outputs.get(name, ())) for name in incoming}
-            with progress.bar("publish", sum(sizes.values()), "B") as advance:
+            with progress.bar("tables", sum(sizes.values()), "B") as advance:
                 for name, rows in incoming.items():
                     check_interrupt()
                     load_table(sql, name, rows, scratch)
                     advance(sizes[name])
             keep_workings(sql, work.folders.values())
-            _record_provenance(sql, work, options)
+            _record_provenance(sql, work, options, build_id)
             views.install(sql, has_same_vectors=is_copy and outputs.keys().isdisjoint(_OF_VECTORS))
             has_documents = bool(sql.execute("FROM kg_text LIMIT 1").fetchall())
             if not has_documents:
@@ -209,3 +226,5 @@ def publish(
         replace_store(finished, options.store, options.originals)
         if has_documents:
             hand_over_arrays(draft, options.store)
+        elif options.begun and build_id == begun_id:
+            hand_over_arrays(options.begun, options.store, keep=True)

@@ -14,6 +14,7 @@ from types import FrameType
 import duckdb
 from threadpoolctl import threadpool_limits
 
+from kgstore import progress
 from kgstore.errors import BuildError, DamagedStoreError
 from kgstore.fingerprint import code_digest
 from kgstore.io.files import relock
@@ -25,8 +26,7 @@ from kgstore.pipeline.estimate import estimate
 from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
 from kgstore.pipeline.leaving import Leaving, find_leaving
 from kgstore.pipeline.options import BuildOptions
-from kgstore.pipeline.plan import STAGES
-from kgstore.pipeline.progress import Progress
+from kgstore.pipeline.plan import DEFERRED, STAGES
 from kgstore.pipeline.publish import publish
 from kgstore.pipeline.scrub import scrub
 from kgstore.pipeline.stage import connect
@@ -206,10 +206,10 @@ def _summary(record: StageRecord) -> str:
 
 
 def run_build(options: BuildOptions, *, force: bool) -> Outcome:
-    progress = Progress(options.progress)
     # The workers are the parallelism. One thread also keeps sums the same on any number of cores.
     with (
         threadpool_limits(1),
+        progress.showing(options.progress),
         _relocking(options),
         _explained(options),
         watching() as check_interrupt,
@@ -224,25 +224,28 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
                 progress.say(message)
             _protect_parses(options)
             executor = _executor(options)
-            work = Work(options, base, base_key, executor, progress)
+            work = Work(options, base, base_key, executor)
             leaving = _leaving(work, options, base)
             if leaving.numbers:
                 folder = stack.enter_context(scratch_for_duckdb(options.work_dir))
-                base = scrub(base, leaving.numbers, folder, options)
+                with progress.bar("remove"):
+                    base = scrub(base, leaving.numbers, folder, options)
                 base_key = key_of([base_key, leaving.numbers, code_digest(scrub.__module__)])
-                work = Work(options, base, base_key, executor, progress)
+                work = Work(options, base, base_key, executor)
                 progress.say(f"remove: {len(leaving.numbers):,} documents")
                 _purge_caches(options, leaving)
-            for stage in STAGES:
-                record = work.run(stage)
+            stages = [stage for stage in STAGES if not (options.defers and stage in DEFERRED)]
+            for number, stage in enumerate(stages, 1):
+                with progress.bar(f"{number}/{len(stages) + 1} {stage.name}"):
+                    record = work.run(stage)
                 check_interrupt()
                 for message in record.notes[:_NOTES]:
                     progress.say(message)
                 if any(record.counts.values()):
                     progress.say(_summary(record))
             started = time.monotonic()
-            with capturing() as published:
-                publish(work, base, options, progress, check_interrupt, is_scrubbed=bool(leaving.numbers))
+            with capturing() as published, progress.bar(f"{len(stages) + 1}/{len(stages) + 1} publish"):
+                publish(work, base, options, check_interrupt, is_scrubbed=bool(leaving.numbers))
             if leaving.numbers:
                 drop_arrays(options.store)
             if found := work.records.get(mentions.NAME):

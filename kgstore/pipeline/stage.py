@@ -4,19 +4,19 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from kgstore import progress
 from kgstore.errors import warn
 from kgstore.io.files import replacing
 from kgstore.io.notes import CapturedMessages, capturing
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.patches import columns_of, patched, replaced_by, rows_of
-from kgstore.pipeline.progress import Progress
 from kgstore.store.database import attach
 from kgstore.store.sql import literal, parquet
 
@@ -78,7 +78,6 @@ class Job:
     base: Path  # the store being extended, or an empty one
     options: BuildOptions
     executor: Executor
-    progress: Progress = field(default_factory=Progress)
 
     @property
     def scratch(self) -> Path:
@@ -130,7 +129,7 @@ class Job:
         weights = sizes or [1] * len(tasks)
         calls = [(function, tasks[number], markers[number]) for number in todo]
         total = sum(weights[number] for number in todo)
-        with self.progress.bar(f"{self.name}: {label}", total, "B" if sizes else "shards") as advance:
+        with progress.bar(label, total, "B" if sizes else "shards") as advance:
             for finished in self.executor.run(_run_task, calls):
                 advance(weights[todo[finished]])
         finished_tasks = [json.loads(marker.read_text()) for marker in markers]

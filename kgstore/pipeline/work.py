@@ -27,7 +27,6 @@ from kgstore.io.notes import capturing
 from kgstore.io.permissions import restrict
 from kgstore.pipeline.executors import Executor
 from kgstore.pipeline.options import BuildOptions
-from kgstore.pipeline.progress import Progress
 from kgstore.pipeline.shards import read_rows
 from kgstore.pipeline.stage import Job, Stage
 from kgstore.store.database import attach, private_connection
@@ -150,11 +149,9 @@ def purge(work_dir: Path, digests: Collection[int]) -> None:
 class Work:
     """Runs stages, or finds that they have been run. Builds of different stores can share one folder."""
 
-    def __init__(
-        self, options: BuildOptions, base: Path, base_key: str, executor: Executor, progress: Progress
-    ) -> None:
+    def __init__(self, options: BuildOptions, base: Path, base_key: str, executor: Executor) -> None:
         self._options, self._base, self._base_key = options, base, base_key
-        self._executor, self._progress = executor, progress
+        self._executor = executor
         self.records: dict[str, StageRecord] = {}
         self.folders: dict[str, Path] = {}
         self._documents = documents_of(base)
@@ -207,9 +204,7 @@ class Work:
         inputs = {name: self.folders[name] for name in stage.needs}
         started, cpu = time.monotonic(), cpu_seconds()
         with capturing() as captured:
-            counts = stage.run(
-                Job(stage.name, folder, inputs, self._base, self._options, self._executor, self._progress)
-            )
+            counts = stage.run(Job(stage.name, folder, inputs, self._base, self._options, self._executor))
         if stage.name == "read":
             self._list_documents(folder)
         record = StageRecord(

@@ -156,13 +156,19 @@ def drop_arrays(store: Path) -> None:
     drop_orphans()
 
 
-def hand_over_arrays(draft: Path, store: Path) -> None:
-    """Give a store the arrays of its draft. The two must differ only in tables that no `Part` reads."""
+def hand_over_arrays(draft: Path, store: Path, *, keep: bool = False) -> None:
+    """Give a store the arrays of its draft. The two must differ only in tables that those do not read.
+
+    With `keep`, the draft keeps them too, for whoever has it open.
+    """
     record = _record_of(draft.resolve())
     if (digest := _record(record)["digest"]) and (root := ArrayCache(store, Stamp.of(store))._root):
         with suppress(OSError):  # then they are derived again
-            record.with_name(digest).rename(root)
-            record.unlink()
+            if keep:
+                shutil.copytree(record.with_name(digest), root, copy_function=os.link)
+            else:
+                record.with_name(digest).rename(root)
+                record.unlink()
 
 
 class ArrayCache:

@@ -7,12 +7,13 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from kgstore import progress
 from kgstore.errors import DamagedStoreError, StoreError
 from kgstore.fingerprint import code_digest
 from kgstore.io.files import is_duckdb, is_written_here, relock
@@ -48,6 +49,8 @@ class Part(Mapped):
     A subclass declares its arrays as fields, and `derive` saves each under its name. A field that is another `Part`
     is taken from the store. The files are derived again when the code changes.
     """
+
+    is_deferred: ClassVar[bool] = False  # whether a store that is only begun lacks its rows
 
     @classmethod
     def applies(cls, db: "Database") -> bool:
@@ -164,7 +167,12 @@ def _find_store(connection: duckdb.DuckDBPyConnection) -> tuple[str, Path]:
 
 
 class Database:
-    def __init__(self, source: Path | duckdb.DuckDBPyConnection) -> None:
+    def __init__(
+        self, source: Path | duckdb.DuckDBPyConnection, complete: Callable[[], Path] | None = None
+    ) -> None:
+        """With `complete`, the store is only begun, and that function gives the whole one."""
+        self._complete = complete
+        self._whole: Database | None = None
         self._threads = threading.local()
         self._lock = threading.RLock()
         self._parts: dict[type[Part], Part] = {}
@@ -292,12 +300,28 @@ class Database:
         return bool(self.rows(f"FROM duckdb_columns() WHERE {here} AND column_name = {literal(name)}"))
 
     def _derive(self, kind: type[Part], folder: Folder) -> None:
-        with self.explaining():
+        with self.explaining(), progress.bar(f"preparing {kind.__name__}"):
             kind.derive(self, folder)
+
+    @property
+    def whole(self) -> "Database":
+        """This store, or if it is only begun, the whole one. That is built when it is first asked for."""
+        if self._complete and not self._whole:
+            with self._lock:
+                self._check_open()
+                self._whole = self._whole or Database(self._complete())
+        return self._whole or self
+
+    @property
+    def current_path(self) -> Path:
+        """For other processes to open. A begun store is removed once it has been completed."""
+        return self.whole.path if self._complete and not self.path.exists() else self.path
 
     def part(self, kind: type[P]) -> P:
         self._check_open()
         if kind not in self._parts:
+            if self._complete and (kind.is_deferred or self._whole):  # the whole store gets this one's arrays
+                return self.whole.part(kind)
             with self._lock:
                 if kind not in self._parts:
                     name = f"{kind.__module__}.{kind.__name__}-{code_digest(kind.__module__)}"
@@ -319,4 +343,6 @@ class Database:
         self._connection.close()
         if self._unsealed:
             self._unsealed.close()
+        if self._whole:
+            self._whole.close()
         relock(self.path)

@@ -68,7 +68,14 @@ def test_the_store_is_the_same_as_after_weighing_everything(base, names, tmp_pat
 def test_an_extension_by_nothing_weighs_nothing(store_path, tmp_path):
     same = extend(store_path, tmp_path / "same.duckdb")
     assert weighed_again(same) == 0
-    for table in ("kg_isa", "kg_sense", "kg_meaning", "kg_word_vector", "kg_concept_context", "kg_vector_mean"):
+    for table in (
+        "kg_isa",
+        "kg_sense",
+        "kg_meaning",
+        "kg_word_vector",
+        "kg_concept_context",
+        "kg_vector_mean",
+    ):
         assert rows(same, f"FROM {table}") == rows(store_path, f"FROM {table}"), table
 
 
@@ -81,7 +88,9 @@ def test_what_an_analyst_added_is_kept_and_a_typed_correction_is_applied(base):
                                                 ('block', 'edge', 'pear', 'fruit', NULL)"""
         )
     extend(edited, edited, force=True)
-    assert rows(edited, "SELECT note, who FROM notes, kg_correction WHERE action = 'add'") == [("mine", "sales")]
+    assert rows(edited, "SELECT note, who FROM notes, kg_correction WHERE action = 'add'") == [
+        ("mine", "sales")
+    ]
     assert rows(edited, "SELECT concept FROM kg_isa WHERE instance = 'pear' AND trusted") == [("gift",)]
     assert rows(edited, "FROM kg_isa WHERE instance = 'pear' AND concept = 'fruit'") == []
     assert rows(edited, "SELECT DISTINCT id FROM mention_kinds WHERE kind = 'gift'") == [("a",), ("c",)]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kgstore import progress
 from kgstore.numeric.linalg import Floats
 from kgstore.pipeline.embed.sequences import END_OF_LINE, EmbedSettings
 from kgstore.pipeline.shards import read_rows
@@ -105,7 +106,7 @@ def train(
     epochs = max(epochs, min(math.ceil(settings.least_tokens / total), settings.most_epochs))
     turns = schedule(corpus.shards, epochs, job.options.seed)
     with (
-        job.progress.bar(f"{job.name}: {label}", total * epochs, "tokens") as advance,
+        progress.bar(label, total * epochs, "tokens") as advance,
         ThreadPoolExecutor(job.options.workers) as threads,
         # An interrupt closes it, which cancels the shards that have not begun.
         closing(threads.map(model.read, *zip(*turns, strict=True))) as finished,  # type: ignore[type-var]

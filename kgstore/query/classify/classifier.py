@@ -21,7 +21,7 @@ from kgstore.model.labels import Labels, LabelTree
 from kgstore.model.reader import read_batch
 from kgstore.model.second_encoder import lasting_name
 from kgstore.model.word_vectors import WordVectors
-from kgstore.paths import StrPath, earlier_starter_paths, starter_path, user_path
+from kgstore.paths import StrPath, earlier_starter_paths, is_starter, user_path
 from kgstore.processes import map_in_order
 from kgstore.query.classify import checking, saving
 from kgstore.query.classify.checking import Check, Checked
@@ -73,7 +73,7 @@ def _cleaned(tree: LabelTree) -> LabelTree:
 
 def _store_of(db: Database, build_id: str) -> Database:
     """A classifier that was saved with an earlier starter store goes on using that one."""
-    is_elsewhere = db.meta.get("build_id") != build_id and db.path == starter_path()
+    is_elsewhere = db.meta.get("build_id") != build_id and is_starter(db.path)
     for earlier in map(Database, earlier_starter_paths() if is_elsewhere else ()):
         if earlier.meta.get("build_id") == build_id:
             return earlier
@@ -297,7 +297,7 @@ class Classifier:
             head = list(islice(stream, _BATCHES_WORTH_A_POOL))
             stream = chain(head, stream)
             if len(head) == _BATCHES_WORTH_A_POOL:
-                task = partial(_predict_in_worker, self._db.path, self.to_bytes(), explain)
+                task = partial(_predict_in_worker, self._db.current_path, self.to_bytes(), explain)
                 yield from map_in_order(task, stream, workers)
                 return
         for batch in stream:

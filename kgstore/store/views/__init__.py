@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -31,6 +32,7 @@ _VECTORS = {
                LEFT JOIN kg_word w USING (word) LEFT JOIN kg_phrase p ON p.term = v.word""",
     "entity": "SELECT vector, count FROM kg_entity_vector",
 }
+_BUILD_ID, _MEANS = "<build id>", "<means>"  # all that differs between stores, so the rest is rendered once
 MARKS = "views"  # the key in kg_meta of a checksum for each that was installed
 _UNMARKED = [
     "aliases",
@@ -82,10 +84,7 @@ def _vector_means(connection: duckdb.DuckDBPyConnection) -> Iterator[tuple[str, 
                 yield model, kind, common_direction(blocks)
 
 
-def _templates(
-    connection: duckdb.DuckDBPyConnection, means: Iterable[tuple[str, str, Floats]]
-) -> jinja2.Environment:
-    build = connection.execute("SELECT value FROM kg_meta WHERE key = 'build_id'").fetchone()
+def _templates() -> jinja2.Environment:
     singulars, plurals = zip(*((one, each) for one, many in LISTED.items() for each in many), strict=True)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_FOLDER), undefined=jinja2.StrictUndefined)
     templates.filters["literal"] = literal
@@ -93,19 +92,21 @@ def _templates(
         table=_table,
         constants=constants,
         contexts=CONTEXT_TABLES,
-        build_id=literal(build[0]) if build else "NULL",
+        build_id=_BUILD_ID,
         singular_words=_list(singulars),
         plural_words=_list(plurals),
         endings=ENDINGS,
         function_words=_list(sorted(FUNCTION_WORDS)),
         qualifiers=[line.split(": ") for line in word_list("qualifiers.txt")],
-        means=[f"('{model}', '{kind}', '[{', '.join(map(str, mean))}]')" for model, kind, mean in means],
+        means=_MEANS,
     )
     return templates
 
 
-def _definitions(templates: jinja2.Environment) -> Iterator[tuple[CatalogEntry, list[str]]]:
+@cache
+def _definitions() -> list[tuple[CatalogEntry, str]]:
     """Each view and macro, with its definition and then its comments, which replacing it erases."""
+    templates, definitions = _templates(), []
     for file in ("views.sql", *sorted(f"macros/{file.name}" for file in _FOLDER.glob("macros/*.sql"))):
         for found in _DEFINITION.finditer(templates.get_template(file).render()):
             sql, name = found["sql"], identifier(found["name"])
@@ -113,7 +114,10 @@ def _definitions(templates: jinja2.Environment) -> Iterator[tuple[CatalogEntry, 
             statements = [sql, f"COMMENT ON {kind} {name} IS {literal(found['comment'])}"]
             for column, comment in _COLUMN.findall(sql) if kind == "VIEW" else ():
                 statements.append(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
-            yield CatalogEntry(kind, "main", found["name"], found["comment"]), statements
+            definitions.append(
+                (CatalogEntry(kind, "main", found["name"], found["comment"]), ";\n".join(statements))
+            )
+    return definitions
 
 
 def _mark(entry: CatalogEntry) -> str:
@@ -149,15 +153,20 @@ def install(connection: duckdb.DuckDBPyConnection, *, has_same_vectors: bool = F
     if has_same_vectors and any(entry.name == "kg_vector_mean" for entry in ours):
         rows = connection.execute("FROM kg_vector_mean").fetchall()
         means = ((model, kind, np.array(mean, np.float32)) for model, kind, mean in rows)
-    marks, templates = [], _templates(connection, means)
+    of_means = "".join(
+        f", ('{model}', '{kind}', '[{', '.join(map(str, mean))}]')" for model, kind, mean in means
+    )
+    build = connection.execute("SELECT value FROM kg_meta WHERE key = 'build_id'").fetchone()
+    marks = []
     connection.begin()  # or each of some hundred statements would wait for the disk
-    for entry, statements in _definitions(templates):
+    for entry, statements in _definitions():
         if entry.key in theirs:
             warn(f"Your own {entry.name} is kept, so kgstore's of that name is left out.")
             continue
         marks.append(_mark(entry))
-        for statement in statements:
-            connection.execute(statement)
+        connection.execute(
+            statements.replace(_MEANS, of_means).replace(_BUILD_ID, literal(build[0]) if build else "NULL")
+        )
     connection.execute(f"DELETE FROM kg_meta WHERE key = '{MARKS}'")
     connection.execute(f"INSERT INTO kg_meta (key, value) VALUES ('{MARKS}', '{' '.join(marks)}')")
     connection.commit()

@@ -148,7 +148,7 @@ CREATE OR REPLACE VIEW kg_vector_mean AS SELECT
     model,  -- crx or ccx.
     kind,  -- word or entity.
     mean::FLOAT[] AS mean  -- The mean of the unit vectors, weighted by the logarithm of their counts.
-FROM (VALUES (NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR){% for row in means %}, {{ row }}{% endfor %}) t(model, kind, mean)
+FROM (VALUES (NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR){{ means }}) t(model, kind, mean)
 WHERE model IS NOT NULL;
 
 {% set centred = "[(pair[1] / length - pair[2]) / centred_length FOR pair IN list_zip(vector, mean)]::FLOAT[]" %}
