@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from kgstore import progress
 from kgstore.choices import SPACY_MODEL
 from kgstore.errors import ResourceError
 from kgstore.io.streams import Source
@@ -168,7 +169,8 @@ def _fetch(resource: Resource, home: Path) -> list[str]:
             shutil.rmtree(work, ignore_errors=True)  # left by one that was killed
             work.mkdir()
             try:
-                route(resource, work)
+                with progress.bar(f"download {resource.title}"):
+                    route(resource, work)
                 marker = next(work.rglob(resource.marker), None)
                 if marker is None:
                     raise ResourceError(f"the package has no {resource.marker}")
