@@ -20,7 +20,7 @@ from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import Floats, Ints, chunks, unit, with_data
 from kgstore.numeric.vectors import FEW_VECTORS, NIBBLES, VectorTable, pool, quantise
 from kgstore.paths import packaged
-from kgstore.store.arrays import Folder, Index
+from kgstore.store.arrays import Folder, Index, numbered
 from kgstore.store.database import Database, Part
 from kgstore.text.counting import Tokens, encode, frequencies
 from kgstore.text.plurals import singular
@@ -116,13 +116,12 @@ class WordKnowledge(Part):
         blocks = (contexts[rows] for rows in chunks(np.arange(len(contexts))))
         folder.save_vectors("contexts", (len(contexts) + 1, vectors.dimensions), blocks, NIBBLES)
         edges = db.columns(_KINDS)
-        words, instances = np.unique(edges["instance"], return_inverse=True)
-        names, concepts = np.unique(edges["concept"], return_inverse=True)
+        (words, instances), (names, concepts) = numbered(edges["instance"]), numbered(edges["concept"])
         mix = csr_array((edges["weight"], (instances, concepts)), shape=(len(words), len(names)))
-        of_concepts = vectors.texts(names.tolist())
+        of_concepts = vectors.texts(names)
         blocks = (mix[rows] @ of_concepts for rows in chunks(np.arange(len(words))))
         folder.save_vectors("kinds", (len(words) + 1, vectors.dimensions), blocks, NIBBLES)
-        folder.save_index("kind_rows", words.tolist())
+        folder.save_index("kind_rows", words)
         folder.save_array("is_own", np.bincount(instances, edges["trusted"], len(words) + 1) > 0)
 
 

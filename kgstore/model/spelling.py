@@ -72,8 +72,11 @@ def _trigrams(word: str) -> list[int]:
 
 
 def _letter_model(spellings: Iterable[str]) -> np.ndarray:
-    """The log-probability of each letter after each two."""
-    cells = np.fromiter((cell for word in spellings for cell in _trigrams(word)), np.int64)
+    """The log-probability of each letter after each two, in words of a to z."""
+    codes = np.frombuffer(f"``{'``'.join(spellings)}`".encode(), np.uint8).astype(np.int64) - ord(
+        "`"
+    )  # before `a`
+    cells = ((codes[:-2] * _LETTERS + codes[1:-1]) * _LETTERS + codes[2:])[(codes[1:-1] + codes[2:]) > 0]
     counts = np.bincount(cells, minlength=_LETTERS**3).reshape(-1, _LETTERS) + 0.1
     return np.asarray(np.log(counts / counts.sum(axis=1, keepdims=True)).ravel(), np.float32)
 
@@ -116,8 +119,9 @@ def save_vocabulary(folder: Folder, db: Database, names: Iterable[tuple[str, int
         )
         for word, one in zip(spellings, map(vectors.singular, spellings), strict=True)
     ]
-    heard = (word for word, each in zip(spellings, stats, strict=True) if each.is_usual and len(word) > 3)
-    folder.save_index("sounds", [f"{sound_key(word)} {word}" for word in heard])
+    heard = [word for word, each in zip(spellings, stats, strict=True) if each.is_usual and len(word) > 3]
+    sounds = sound_key("\n".join(heard)).split("\n")
+    folder.save_index("sounds", [f"{sound} {word}" for sound, word in zip(sounds, heard, strict=False)])
     folder.save_strings("spellings", spellings)
     folder.save_index("rows", spellings)
     folder.save_array("shelves", np.array([ord(word[0]) << 16 | len(word) for word in spellings], np.int64))

@@ -109,9 +109,8 @@ class WordVectors(Part):
         guesses = [guess for guess in singulars(word) if guess not in FUNCTION_WORDS]
         if not guesses:
             return word
-        rows = self.rows.many(guesses)
         # Once more, since `lens` looks like a plural too, and must be one with `lenses`.
-        one = guesses[int(np.argmax(self.frequencies[rows] + (rows >= 0)))]
+        one = max(guesses, key=lambda guess: (row := self.rows.get(guess)) >= 0 and 1 + self.frequencies[row])
         return self.singular(one) if len(one) < len(word) else one
 
     def _from_pieces(self, words: Sequence[str]) -> tuple[Floats, list[bool]]:

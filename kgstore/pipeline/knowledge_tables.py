@@ -49,17 +49,21 @@ _VIEWS = f"""
 
     CREATE TABLE term AS
     SELECT normalized(key) AS term, name AS display, kind = 'jargon' AS discovered, count, lower, upper
-    FROM subject WHERE subject IS NULL AND term <> '';
+    FROM subject WHERE subject IS NULL;
+    DELETE FROM term WHERE term = '';
 
     CREATE TABLE concept AS
     WITH stated AS MATERIALIZED (
         SELECT subject, key, unnest(concepts) AS c, generate_subscripts(concepts, 1) AS position FROM subject)
-    SELECT subject, if(subject IS NULL, normalized(key), c.name) AS instance, concept, display, c.entity AS concept_key,
+    SELECT subject, if(subject IS NULL, normalized(stated.key), c.name) AS instance, concept, display,
+           c.entity AS concept_key,
            c.source, c.pattern, coalesce(c.trusted, false) AS trusted, c.count::DOUBLE AS count,
            -- In place of the sentence, which would tell the order of its concepts.
-           if(c.pattern IN ('definition', 'description'), string_agg(display, ', ' ORDER BY position) OVER (
-               PARTITION BY subject, key, c.pattern), NULL) AS example, position
-    FROM stated
+           example, position
+    FROM stated LEFT JOIN (
+        SELECT subject AS about, key, c.pattern, string_agg(c.concept, ', ' ORDER BY position) AS example FROM stated
+        WHERE c.pattern IN ('definition', 'description') GROUP BY ALL) listed
+        ON about IS NOT DISTINCT FROM subject AND listed.key = stated.key AND listed.pattern = c.pattern
     JOIN (SELECT display, normalized(display) AS concept FROM (SELECT DISTINCT c.concept AS display FROM stated))
         ON display = c.concept;
 

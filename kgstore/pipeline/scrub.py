@@ -16,7 +16,7 @@ from kgstore.store.schema import metadata
 from kgstore.store.sql import identifier
 from kgstore.store.subtraction import subtract
 
-_LEFT_EMPTY = ("kg_mention", "kg_kind", "kg_concept_context", "kg_verb_concept", "kg_ancestor")  # made anew
+_LEFT_EMPTY = ("kg_kind", "kg_concept_context", "kg_verb_concept", "kg_ancestor")  # made anew
 _DOCUMENTS = """
     SELECT entity_id AS doc, min(title) AS title, min(coalesce(message, text)) AS message,
            bool_and(number IN (FROM memory.gone)) AS leaves
@@ -70,6 +70,10 @@ _KEPT = {
             JOIN less_kg_meaning new USING (term, entity_id) GROUP BY entity_id HAVING sum(new.mentions) = 0)
         USING (entity_id) WHERE count > coalesce(taken, 0) OR coalesce(taken, 0) = 0""",
     "kg_isa": "FROM kg_isa WHERE instance NOT IN (FROM unsettled)",
+    # A document without mentions is read again.
+    "kg_mention": """FROM kg_mention WHERE text_id NOT IN (
+                         SELECT text_id FROM kg_mention WHERE term IN (FROM unsettled)
+                             OR sense_id IN (SELECT id FROM kg_sense SEMI JOIN unsettled USING (term)))""",
     "kg_conflict": "FROM kg_conflict WHERE instance NOT IN (FROM unsettled)",
     # These stand whatever has changed. Without the others, the stages that keep them start from nothing.
     "kg_working": "FROM kg_working WHERE name IN ('cosines', 'digests', 'named')",

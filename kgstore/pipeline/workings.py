@@ -31,14 +31,16 @@ def keep_workings(sql: duckdb.DuckDBPyConnection, folders: Iterable[Path]) -> No
     sql.execute("INSERT INTO kg_working FROM memory.written ORDER BY name")
 
 
+def can_reuse(job: Job, sql: duckdb.DuckDBPyConnection) -> bool:
+    """Whether the base was built by this release, and keeps its encoder."""
+    built_by = sql.execute("SELECT value FROM base.kg_meta WHERE key = 'kgstore_version'").fetchall()
+    return built_by == [(__version__,)] and not job.options.encoder_folder
+
+
 def earlier_working(job: Job, sql: duckdb.DuckDBPyConnection, name: str) -> str | None:
-    """SQL for what the base's build wrote as `working-<name>`. None if that was another release or encoder."""
-    found = sql.execute(
-        """SELECT content FROM base.kg_working
-           WHERE name = ? AND ? IN (SELECT value FROM base.kg_meta WHERE key = 'kgstore_version')""",
-        [name, __version__],
-    ).fetchall()
-    if not found or job.options.encoder_folder:
+    """SQL for what the base's build wrote as `working-<name>`, if that still holds."""
+    found = sql.execute("SELECT content FROM base.kg_working WHERE name = ?", [name]).fetchall()
+    if not (found and can_reuse(job, sql)):
         return None
     file = job.scratch / f"earlier-{name}.parquet"
     file.write_bytes(found[0][0])

@@ -260,3 +260,10 @@ def row_starts(rows: Ints, count: int) -> Ints:
     """For sorted row numbers, where each of `count` rows starts: the `indptr` of a CSR matrix."""
     starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))])
     return starts.astype(np.int32 if len(rows) < 2**31 else np.int64)
+
+
+def numbered(texts: NDArray[Any]) -> tuple[list[str], Ints]:
+    """The distinct texts in order, and each text's place among them. `np.unique` would sort every repeat too."""
+    distinct = sorted(set(texts))
+    places = {text: place for place, text in enumerate(distinct)}
+    return distinct, np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))

@@ -68,7 +68,7 @@ table(
 )
 table(
     "kg_working",
-    "What the build worked out on the way, with which a few edges are added in seconds.",
+    "What the build worked out on the way, so that an extension need not work it out again.",
     column("name", String, "What it is."),
     column("content", LargeBinary, "A Parquet file, whose columns may change in any release."),
     order="name",

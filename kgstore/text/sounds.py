@@ -3,7 +3,7 @@
 import re
 
 _RULES = [
-    (re.compile(pattern), sound)
+    (re.compile(pattern, re.MULTILINE), sound)
     for pattern, sound in (
         (r"^[kgp](?=n)|^w(?=r)|^p(?=s)|(?<=m)b$|(?<=[aeiou])gh|(?<=[wrk])h", ""),
         (r"ph", "f"),
@@ -21,7 +21,7 @@ _RULES = [
 
 
 def sound_key(word: str) -> str:
-    """Its consonants as they are heard: `spkt` for `spigot` and `spicket`."""
+    """Its consonants as they are heard: `spkt` for `spigot` and `spicket`. Each line is taken for a word."""
     for pattern, sound in _RULES:
         word = pattern.sub(sound, word)
     return word

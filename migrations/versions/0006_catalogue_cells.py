@@ -29,3 +29,7 @@ def upgrade() -> None:
         comment="The cells of a catalogue that a filter can test. A later row with the same id replaces them.",
     )
     op.execute("COMMENT ON COLUMN kg_correction.kind IS 'edge, alias, sense or term.'")
+    op.execute(
+        "COMMENT ON TABLE kg_working IS "
+        "'What the build worked out on the way, so that an extension need not work it out again.'"
+    )

@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 import kgstore
+from kgstore.pipeline import mentions
 from kgstore.pipeline.link import stage as link
 from kgstore.pipeline.senses import touched
 from kgstore.store.packed_contexts import CONTEXT_TABLES
@@ -19,10 +20,10 @@ FILES = {
     "isa": "instance,concept,count\nQuibberries,fruits,4\napple,snack food,9\npear,snack food,2\nsnake,hazard,3\n",
     "trusted": "instance,concept\nfruit,produce item\nJaguar,project code name\n",
     "corrections": "action,kind,term,target\nadd,edge,python,house pet\nblock,edge,pear,fruit\nadd,alias,pomme,apple\n",
-    "catalogue": "name,category\nPear Phone,Phones\nJaguar Bicycle,Bicycles\n",
+    "catalogue": "id,name,category\n1,Pear Phone,Phones\n2,Jaguar Bicycle,Bicycles\n",
     "remove": "id\nc\n",
 }
-CHANGES = [("documents",), ("isa", "trusted", "corrections"), ("catalogue",), ("remove",)]
+CHANGES = [("documents", "isa", "trusted", "corrections", "catalogue"), ("remove",)]
 OF_THE_BUILD = {"kg_meta", "kg_stage", "kg_working", *(table.packed for table in CONTEXT_TABLES.values())}
 
 
@@ -96,3 +97,14 @@ def test_what_an_analyst_added_is_kept_and_a_typed_correction_is_applied(base):
     assert rows(edited, "SELECT DISTINCT id FROM mention_kinds WHERE kind = 'gift'") == [("a",), ("c",)]
     for table in ("kg_word_vector", "kg_posting", "kg_term_context_packed", "kg_text"):
         assert rows(edited, f"FROM {table}") == rows(base, f"FROM {table}")
+
+
+def test_of_many_documents_only_those_with_a_changed_term_are_read_again(base, tmp_path, monkeypatch):
+    monkeypatch.setattr(mentions, "_MANY_CHARACTERS", 0)
+    correction = tmp_path / "corrections.csv"
+    correction.write_text("action,kind,term,target\nadd,edge,jaguar,project code name\n")
+    built = kgstore.build([], tmp_path / "new.duckdb", base=base, corrections=correction, workers=1)
+    assert built.counts["mentions.documents read"] == 1
+    assert rows(built.store, "SELECT id FROM mention_kinds WHERE kind = 'project code name'") == [("b",)]
+    others = "FROM mentions WHERE id <> 'b'"
+    assert rows(built.store, others) == rows(base, others) != []

@@ -127,7 +127,7 @@ def name_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     """Make `main_term`, the term that stands for each entity that an edge may be about."""
     sql.execute(
         f"""CREATE TABLE main_term AS
-            WITH wanted AS (
+            WITH wanted AS MATERIALIZED (
                 SELECT id AS entity_id, name, normalized(if(kind = 'record', name, bare_title(name))) AS spelled
                 FROM entity WHERE coalesce(pos, 'n') = 'n' AND id IN (
                     SELECT entity_id FROM {job.table("identify", "titles")}
@@ -137,8 +137,8 @@ def name_entities(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             )
             SELECT w.entity_id, name, coalesce(one.term, spelled) AS term
             FROM wanted w LEFT JOIN plural_form p ON p.form = spelled
-            LEFT JOIN meaning one ON one.term = p.term AND one.entity_id = w.entity_id AND NOT one.proper
-            WHERE spelled <> ''"""
+            LEFT JOIN meaning one ON one.term = p.term AND one.entity_id = w.entity_id AND NOT one.proper;
+            DELETE FROM main_term WHERE term = ''"""
     )
 
 

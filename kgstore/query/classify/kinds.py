@@ -13,7 +13,7 @@ from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import Floats, Ints, chunks
 from kgstore.numeric.vectors import quantise
 from kgstore.query.classify.spans import LONGEST, Keys, covering_phrases, phrase_key, sieve_of
-from kgstore.store.arrays import Folder, row_starts
+from kgstore.store.arrays import Folder, numbered, row_starts
 from kgstore.store.database import Database, Part
 from kgstore.text.plurals import plurals
 from kgstore.text.wordlists import FUNCTION_WORDS
@@ -46,13 +46,8 @@ class TermKinds(Part):
     @classmethod
     def derive(cls, db: Database, folder: Folder) -> None:
         graded = "truth * usual" if db.has_table("kg_ancestor") else "sqrt(p_concept)"
-        edges = db.columns(
-            f"""SELECT dense_rank() OVER (ORDER BY instance) - 1 AS term, sure,
-                       dense_rank() OVER (ORDER BY concept) - 1 AS concept_number
-                FROM ({(query := _EDGES.format(sure=graded))}) ORDER BY term, concept_number"""
-        )
-        terms = list(db.texts(f"SELECT DISTINCT instance FROM ({query}) ORDER BY ALL"))
-        concepts = list(db.texts(f"SELECT DISTINCT concept FROM ({query}) ORDER BY ALL"))
+        edges = db.columns(f"FROM ({_EDGES.format(sure=graded)}) ORDER BY instance, concept")
+        (terms, of_terms), (concepts, of_concepts) = numbered(edges["instance"]), numbered(edges["concept"])
         found: dict[int, int] = {}
         for number, term in enumerate(terms):
             words = term.split()
@@ -64,8 +59,8 @@ class TermKinds(Part):
         folder.save_array("keys", np.sort(keys))
         folder.save_array("sieve", sieve_of(keys))
         folder.save_array("terms", np.fromiter(found.values(), np.int32, len(found))[np.argsort(keys)])
-        folder.save_array("starts", row_starts(edges["term"], len(terms)))
-        folder.save_array("concepts", edges["concept_number"].astype(np.int32))
+        folder.save_array("starts", row_starts(of_terms, len(terms)))
+        folder.save_array("concepts", of_concepts.astype(np.int32))
         folder.save_array("sure", edges["sure"])
         vectors = np.zeros((len(concepts), static.dimensions), np.int8)
         for rows in chunks(np.arange(len(concepts))):
