@@ -1,7 +1,7 @@
 """Runs filters and the synonym file in a real OpenSearch, and compares the products that it keeps with DuckDB's.
 
 Run it with `make opensearch`. The server listens on loopback, with its data in a temporary folder, and gets the
-settings that docs/search-engines.md gives. Without further arguments it checks two small shops. With some, it checks
+settings that docs/shop.md gives. Without further arguments it checks two small shops. With some, it checks
 yours instead:
 
     python tests/opensearch.py PREFIX [STORE CATALOGUE QUERIES]...
@@ -29,7 +29,7 @@ import requests
 import kgstore
 
 HERE = Path(__file__).parent
-PAGE = (HERE.parent / "docs" / "search-engines.md").read_text(encoding="utf-8")
+PAGE = (HERE.parent / "docs" / "shop.md").read_text(encoding="utf-8")
 INDEX = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
 SECONDS, RULES = 240, 200
 ALIASES = "alias,term\nSettees,Sofas & Couches\nloo,Toilets\nvtx,Voltrex\n"

@@ -1,5 +1,7 @@
 """Runs the `sh`, `sql` and `python` blocks of a page in order, in a copy of the examples.
 
+A page that is no guide starts with the example store, which docs/start.md builds.
+
 A `text` block shows output of the block before it. It shows every line in full, except where it
 has `…`. A number with decimals may be a little off, since training differs between machines.
 """
@@ -87,7 +89,9 @@ def test_what_is_left_out_must_be_marked():
 def test_the_page_runs_and_shows_true_output(page, store_path, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(packaged("data", "examples"), tmp_path / "examples"))
     names, output, checked = {}, "", 0
-    for language, block in BLOCK.findall((DOCS / page).read_text(encoding="utf-8")):
+    pages = [page] if page.startswith("guides/") else ["start.md", page]
+    text = "".join((DOCS / name).read_text(encoding="utf-8") for name in pages)
+    for language, block in BLOCK.findall(text):
         if language == "text":
             assert shows(block, output), output
             checked += 1
