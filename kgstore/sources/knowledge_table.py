@@ -1,7 +1,7 @@
 """The knowledge table: what a store knows about its best-known entities, as counts and without its texts.
 
 It is a Parquet file with a row for each entity, and for each word or phrase that has counts of its own.
-docs/knowledge.md describes the columns.
+docs/network.md describes the columns.
 """
 
 from typing import TYPE_CHECKING
