@@ -4,11 +4,14 @@ import contextlib
 import os
 import resource
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import psutil
+
+KGSTORE = (sys.executable, "-P", "-c", "from kgstore.cli.app import main; main()")
 
 
 @dataclass(frozen=True)

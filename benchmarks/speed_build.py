@@ -1,7 +1,6 @@
 """A whole build from nothing, beside parsing the whole corpus; and how it grows with the corpus."""
 
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.classification_sets import KEYWORDS, sets
 from benchmarks.figure import Figure
-from benchmarks.processes import Cost, measure
+from benchmarks.processes import KGSTORE, Cost, measure
 from benchmarks.quality_extension import write_texts
 from kgstore import Store, resources
 from kgstore.io.notes import Skips
@@ -63,8 +62,7 @@ def build_cost(source: Path, store: Path, *options: str) -> Cost:
             "KGSTORE_WORDNET": str(resources.wordnet()),
             "KGSTORE_SPACY_MODEL": resources.spacy_pipeline(),
         }
-        kgstore = str(Path(sys.executable).with_name("kgstore"))
-        return measure((kgstore, "build", str(source), "--store", str(store), *options), environment)
+        return measure((*KGSTORE, "build", str(source), "--store", str(store), *options), environment)
 
 
 def ratios(kg: Store, data: Path) -> Iterator[Figure]:

@@ -22,7 +22,7 @@ from kgstore.text.wordlists import FUNCTION_WORDS
 class Subject:
     """What a question is about. Its `kind` says what the string was.
 
-    sense    a sense's key, such as `apple/company`
+    sense    a sense's key, such as `apple/fruit`
     entity   an entity's key, id or title that is no term, such as `Python (programming language)`
     name     a term with a capital. Questions about one thing take its `entity`, and the others all its meanings.
     term     a term in lower case, which stands for all its meanings

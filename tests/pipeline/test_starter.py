@@ -27,7 +27,7 @@ def early_answers(kg):
         kg.classify(
             ["ripe pears from the orchard", "the goalie stopped the puck"], ["fruit", "hockey"], explain=True
         ),
-        kg.concepts("apple", explain=True),
+        kg.concepts("apple"),
         kg.instances("fruit"),
         kg.senses("jaguar"),
         kg.ancestors("pear"),

@@ -24,7 +24,9 @@ def starter(private_folders):
     settings = {"KGSTORE_DATA": str(folder), "KGSTORE_CACHE": str(KEPT.parent), "LOKY_MAX_CPU_COUNT": "1"}
     settings["KGSTORE_ENCODER"] = ""
     subprocess.run(
-        [sys.executable, "-c", "import kgstore; kgstore.open().path"], env=os.environ | settings, check=True
+        [sys.executable, "-c", "from kgstore.api.starter import ensure_starter; ensure_starter()"],
+        env=os.environ | settings,
+        check=True,
     )
     with kgstore.open(folder / starter_path().name) as kg:
         yield kg
