@@ -69,8 +69,12 @@ def _build(path: Path, *, may_defer: bool = False) -> None:
     for message in run_build(options, force=True).warnings:
         warn(message)
     if not defers:
-        with suppress(OSError):  # Windows keeps a file that is open
-            begun.unlink()
+        _drop_begun()
+
+
+def _drop_begun() -> None:
+    with suppress(OSError):  # Windows keeps a file that is open
+        begun_starter_path().unlink()
 
 
 def _lacks_encoder(path: Path) -> bool:
@@ -137,6 +141,7 @@ def ensure_starter() -> Path:
             if not path.exists():
                 _build(path)
     elif not _receipt(path).exists():
+        _drop_begun()  # which a kill may have left
         _add_encoder(path)
     return path
 

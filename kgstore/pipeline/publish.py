@@ -5,7 +5,7 @@ import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 
 from kgstore import progress
-from kgstore.errors import BuildError
+from kgstore.errors import BuildError, StoreError
 from kgstore.io.notes import capturing
 from kgstore.io.permissions import restrict
 from kgstore.pipeline import mentions
@@ -164,9 +164,10 @@ def _add_mentions(work: Work, draft: Path, options: BuildOptions, scratch: Path)
 
 def _id_if_begun(begun: Path, work: Work) -> str | None:
     """The id of a build that left some stages out, if those that it ran are this build's."""
-    with closing(Database(begun)) as db:
-        keys = set(db.texts("SELECT key FROM kg_stage"))
-        return db.meta["build_id"] if keys <= {record.key for record in work.records.values()} else None
+    with suppress(StoreError), closing(Database(begun)) as db:
+        if set(db.texts("SELECT key FROM kg_stage")) <= {record.key for record in work.records.values()}:
+            return db.meta["build_id"]
+    return None
 
 
 def publish(
