@@ -1,4 +1,8 @@
-"""A scikit-learn classifier and transformer. `X` is a list, column or frame of texts, and may have nulls."""
+"""A scikit-learn classifier and transformer. `X` is a list, column or frame of texts, and may have nulls.
+
+Two of its API checks assume a matrix of numbers, and fail: `check_n_features_in_after_fitting` and
+`check_dont_overwrite_parameters`.
+"""
 
 import math
 import warnings

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 ENTITY_KINDS = ("article", "record", "synset", "target", "field")
 TERM_KINDS = ("term", "jargon")
 # Each column with its DuckDB type.
-# `texts` is how many texts refer to the entity, and `links` how many of those link to it. In `names`, `name` is null for
-# the title, and `lower` and `upper` count documents. In `concepts`, `name` is the name that it was said of, and `entity`
-# is the concept's. `telling_words` has the most characteristic first. A `jargon` row was discovered in documents.
+# `texts` is how many texts refer to the entity, and `links` how many of those link to it. In `names`, `name` is null
+# for the title, and `lower` and `upper` count documents. In `concepts`, `name` is the name that it was said of, and
+# `entity` is the concept's. `telling_words` has the most characteristic first. A `jargon` row is from documents.
 COLUMNS = {
     **dict.fromkeys(("kind", "key", "name", "synset", "external_id"), "VARCHAR"),
     "proper": "BOOLEAN",

@@ -63,6 +63,9 @@ def test_first_concepts_and_instances_are_those_that_a_person_gives(starter):
     )  # the fruit, and not the plant
     assert "nut" not in [each.name for each in starter.instances("fruit", 3)]
     assert "subsidiary" not in [each.name for each in starter.instances("company", 10)]
+    assert starter.isa(
+        starter.instances("tropical fruit")[0].name, "fruit"
+    )  # a term that has no instance itself
     brands = starter.instances("car brand")
     assert (
         sum(

@@ -1,6 +1,7 @@
 """The methods of Shalaby and Zadrozny (2018), section 5.3: sparse bags, dense bags, and aligned bags.
 
-Each takes the weights of a text's bag and of a label's, and the matrix of their entities' similarities.
+Each takes the weights of a text's bag and of a label's, and the matrix of their entities' similarities. Song and Roth's
+three alignments compare entities by word vectors, and these by their own CRX vectors.
 """
 
 from collections.abc import Sequence

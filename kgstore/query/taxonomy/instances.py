@@ -1,4 +1,4 @@
-"""The instances of a concept, also of one that the store knows only by its words, such as `car brand`.
+"""The instances of a concept, also of one that the store knows only by its words, such as `african animal`.
 
 They are those of its head word and of the concepts that mean much the same (`automaker`), as far as each instance
 has to do with the other words.
@@ -18,7 +18,7 @@ from kgstore.model.network import NO_ENTITY, Network
 from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import best, chunks
 from kgstore.numeric.vectors import VectorTable
-from kgstore.query.taxonomy.members import KIND_OF, best_edges, concepts_of, edges_below, vector_of
+from kgstore.query.taxonomy.members import KIND_OF, best_edges, by_head, concepts_of, edges_below, vector_of
 from kgstore.query.taxonomy.vertices import RANKS, Vertex, find_vertex, require_vertex, scorer
 from kgstore.results import Scored
 from kgstore.store.arrays import Folder, Strings
@@ -82,8 +82,12 @@ def _stand_ins(db: Database, text: str, heads: list[Vertex]) -> dict[Vertex, flo
 def described_edges(db: Database, text: str) -> dict[int, float] | None:
     """An edge of each instance, with its weight. None if the store does not know every word of the phrase."""
     network, space = db.part(Network), db.part(Crx)
-    heads = [vertex for vertex, _ in concepts_of(db, text)]
     phrase = KIND_OF.sub("", text.strip())
+    heads = [vertex for vertex, _ in concepts_of(db, text) if len(edges_below(db, vertex)[0])]
+    if not heads and (
+        head := by_head(db, " ".join(phrase.split()[1:]))
+    ):  # the phrase is a term, with no instance
+        heads = [head]
     said = content_words(phrase)
     if not heads or any(db.part(WordVectors).rows.get(word) < 0 for word in said):
         return None
