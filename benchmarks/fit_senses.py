@@ -140,7 +140,7 @@ def _features(reader: ProseReader, lattice: Lattice, names: Sequence[str], in_pr
     path, model, scorer = reader.read(lattice).path, reader.model, reader.scorer
 
     def field(changed: SenseModel) -> Array:
-        return field_of(lattice, scorer.scores(lattice, changed, named), path.spans, path.candidates)
+        return field_of(scorer.scores(lattice, changed, named), path)
 
     own, now = dict(zip(OWN_FEATURES, scorer.own_features(lattice, named).T, strict=True)), field(model)
     return np.column_stack(

@@ -7,6 +7,7 @@ keeps 24 bits of the key, so about one missing cell in six million is taken for 
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from kgstore.numeric.linalg import Floats
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
+from kgstore.text import loops
 
 Keys = NDArray[np.int64]
 
@@ -25,6 +27,7 @@ _SHIFTS = np.array([_VALUE_BITS, 17, 27], np.int64)
 _PLACING_ROUNDS = 5000
 
 
+@lru_cache(1 << 12)
 def digest(kind: str, name: str) -> int:
     """The name of a row or a column."""
     text = f"{kind} {name}".encode(errors="replace")
@@ -75,6 +78,15 @@ class PairTable:
         )  # the value where the key is the same, and far more elsewhere
         least *= least < 1 << _VALUE_BITS
         return np.asarray(np.multiply(least, _STEP, dtype=np.float32))
+
+    def sums(self, rows: Keys, weights: Floats, columns: Keys) -> Floats:
+        """For each line of `rows` and each column, the weighted sum of their cells. The name 0 has none."""
+        if loops.compiled:
+            sums = np.zeros((len(rows), len(columns)), np.float32)
+            loops.compiled.add_cells(sums, rows, weights * _STEP, columns, self._table, _SHIFTS)
+            return sums
+        named = rows[:, :, None]
+        return np.asarray(weights @ (self.get(named ^ columns) * (named != 0)) * (columns != 0))
 
 
 @dataclass(frozen=True)
@@ -141,7 +153,8 @@ class Associations(Part):
         PairTable.save(folder, "cells", np.asarray(cells["key"]), np.asarray(cells["score"]))
 
     def __init__(self, db: Database, folder: Folder) -> None:
-        self.get = PairTable(folder, "cells").get
+        table = PairTable(folder, "cells")
+        self.get, self.sums = table.get, table.sums
 
 
 class TermAssociations(Associations):

@@ -1,7 +1,9 @@
-/* The inner loops of reading many texts. loops.py says what each does, and has the same in Python. */
+/* The inner loops of reading texts. Each has a twin in Python, which says what it does: in loops.py, unless its
+   heading names another file. */
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -225,10 +227,269 @@ static PyObject *phrases_in(PyObject *module, PyObject *const *arguments, Py_ssi
     return found;
 }
 
+/* ---- What the loops over arrays share ---- */
+
+#define COUNT(buffer, type) ((buffer).len / (Py_ssize_t)sizeof(type))
+#ifdef __GNUC__
+#define PREFETCH __builtin_prefetch
+#else
+#define PREFETCH (void)
+#endif
+
+static int is_sound(int holds) {
+    if (!holds) PyErr_SetString(PyExc_ValueError, "The arrays do not agree.");
+    return holds;
+}
+
+static void *allocate(Py_ssize_t count, size_t size) {
+    void *memory = PyMem_Calloc(count + 1, size);
+    return memory ? memory : PyErr_NoMemory();
+}
+
+/* Ends a call, with None unless there was an error. */
+static PyObject *release(Py_buffer *buffers, int count) {
+    while (count--) PyBuffer_Release(buffers + count);
+    return PyErr_Occurred() ? NULL : Py_None;
+}
+
+/* ---- add_cells: `PairTable.sums` in model/associations.py ---- */
+
+/* A division would take longer than all the rest. */
+static inline int64_t modulo(int64_t number, int64_t size, double inverse) {
+    int64_t rest = number - (int64_t)(number * inverse) * size;
+    while (rest < 0) rest += size;
+    while (rest >= size) rest -= size;
+    return rest;
+}
+
+static PyObject *add_cells(PyObject *module, PyObject *arguments) {
+    Py_buffer b[6];
+    if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*y*", b, b + 1, b + 2, b + 3, b + 4, b + 5)) return NULL;
+    float *sums = b[0].buf, *weights = b[2].buf;
+    const int64_t *rows = b[1].buf, *columns = b[3].buf, *shifts = b[5].buf;
+    const uint32_t *cells = b[4].buf;
+    Py_ssize_t count = COUNT(b[1], int64_t), parts = COUNT(b[2], float), width = COUNT(b[3], int64_t);
+    Py_ssize_t size = COUNT(b[4], uint32_t), named = 0, *places = NULL, *slots = NULL;
+    if (is_sound(size && COUNT(b[5], int64_t) == 3 && parts && !(count % parts) && COUNT(b[0], float) == count / parts * width)
+        && (places = allocate(width, sizeof *places)) && (slots = allocate(6 * width, sizeof *slots))) {
+        double inverse = 1.0 / size;
+        for (Py_ssize_t at = 0; at < width; at++)
+            if (columns[at]) places[named++] = at;
+        /* One row's slots are fetched from memory while the row before it is read. */
+        for (Py_ssize_t next = 0, row = -1, turn = 0; next <= count; next++) {
+            if (next < count && !rows[next]) continue;
+            Py_ssize_t *ahead = slots + 3 * width * turn, *slot = slots + 3 * width * (turn = !turn);
+            for (Py_ssize_t at = 0; next < count && at < named; at++)
+                for (int way = 0; way < 3; way++, ahead++) {
+                    *ahead = modulo((rows[next] ^ columns[places[at]]) >> shifts[way], size, inverse);
+                    PREFETCH(cells + *ahead);
+                }
+            for (Py_ssize_t at = 0; row >= 0 && at < named; at++, slot += 3) {
+                uint32_t key = (uint32_t)(rows[row] ^ columns[places[at]]);
+                uint32_t least = Py_MIN(Py_MIN(cells[slot[0]] ^ key, cells[slot[1]] ^ key), cells[slot[2]] ^ key);
+                if (least < 256) sums[row / parts * width + places[at]] += weights[row % parts] * least;
+            }
+            row = next;
+        }
+    }
+    PyMem_Free(places);
+    PyMem_Free(slots);
+    return Py_XNewRef(release(b, 6));
+}
+
+/* ---- add_cosines: `_add_cosines` in query/understand/scorer.py ---- */
+
+/* A row of a `VectorTable` of nibbles, with the high halves first. It gives the row's scale. */
+static float unpack(const Py_buffer *table, Py_ssize_t size, int64_t row, int16_t *steps) {
+    if (!is_sound(row >= 0 && row < COUNT(table[1], int32_t) && row < COUNT(table[2], float))) return 0;
+    Py_ssize_t place = ((int32_t *)table[1].buf)[row];
+    if (!is_sound(place >= 0 && (place + 1) * size <= table[0].len)) return 0;
+    const uint8_t *codes = (uint8_t *)table[0].buf + place * size;
+    for (Py_ssize_t at = 0; at < size; at++)
+        steps[at] = ((codes[at] >> 4) ^ 8) - 8, steps[size + at] = ((codes[at] & 15) ^ 8) - 8;
+    return ((float *)table[2].buf)[row];
+}
+
+static PyObject *add_cosines(PyObject *module, PyObject *arguments) {
+    Py_buffer b[7];
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*y*y*n", b, b + 1, b + 2, b + 3, b + 4, b + 5, b + 6, &size)) return NULL;
+    float *sums = b[0].buf, *weights = b[2].buf, *scales = NULL;
+    const int64_t *rows = b[1].buf, *columns = b[3].buf;
+    Py_ssize_t count = COUNT(b[1], int64_t) / 2, others = COUNT(b[3], int64_t), padded = (2 * size + 15) / 16 * 16;
+    Py_ssize_t width = count ? COUNT(b[0], float) / count : others;
+    int16_t *steps = NULL;
+    if (is_sound(size > 0 && COUNT(b[2], float) == 2 && width >= others) && (scales = allocate(others, sizeof *scales))
+        && (steps = allocate((others + 1) * padded, sizeof *steps))) {
+        int16_t *own = steps + others * padded;
+        for (Py_ssize_t at = 0; at < others; at++) scales[at] = unpack(b + 4, size, columns[at], steps + at * padded);
+        for (Py_ssize_t index = 0; index < 2 * count; index++) {
+            int is_twice = rows[index] == rows[index ^ 1];
+            if (!rows[index] || (is_twice && index % 2)) continue; /* row 0 is zeros */
+            float scale = unpack(b + 4, size, rows[index], own) * (weights[index % 2] + is_twice * weights[1]);
+            for (Py_ssize_t other = 0; other < others; other++) {
+                int32_t product = 0;
+                for (Py_ssize_t at = 0; at < padded; at++) product += own[at] * steps[other * padded + at];
+                sums[index / 2 * width + other] += scale * scales[other] * product;
+            }
+        }
+    }
+    PyMem_Free(scales);
+    PyMem_Free(steps);
+    return Py_XNewRef(release(b, 7));
+}
+
+/* ---- fill_pairs: `_pairs` in query/understand/scorer.py ---- */
+
+typedef struct {
+    Py_ssize_t start, end, low, high;
+} Extent;
+
+/* From a list of tuples. Their candidates must follow one another, and be among `size`. */
+static Extent *extents_of(PyObject *list, Py_ssize_t size) {
+    Extent *extents = allocate(PyList_GET_SIZE(list), sizeof(Extent));
+    for (Py_ssize_t at = 0; extents && at < PyList_GET_SIZE(list); at++) {
+        Extent *e = extents + at;
+        if (PyArg_ParseTuple(PyList_GET_ITEM(list, at), "nnnn", &e->start, &e->end, &e->low, &e->high)
+            && is_sound(e->start < e->end && e->low == (at ? e[-1].high : 0) && e->low < e->high && e->high <= size))
+            continue;
+        PyMem_Free(extents);
+        return NULL;
+    }
+    return extents;
+}
+
+static PyObject *fill_pairs(PyObject *module, PyObject *arguments) {
+    Py_buffer b[5];
+    PyObject *list;
+    float title, coherence, share, fading;
+    if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*O!ffff", b, b + 1, b + 2, b + 3, b + 4, &PyList_Type, &list, &title,
+                          &coherence, &share, &fading))
+        return NULL;
+    float *pair = b[0].buf, *evidence = b[1].buf, (*traits)[2] = b[2].buf; /* the probability, and whether a noun */
+    int64_t(*cues)[2] = b[3].buf, *columns = b[4].buf;
+    Py_ssize_t size = COUNT(b[2], *traits), width = COUNT(b[4], int64_t), count = PyList_GET_SIZE(list);
+    Extent *extents = NULL;
+    if (is_sound(COUNT(b[0], float) == size * size && COUNT(b[1], float) == size * width && COUNT(b[3], *cues) == size && count <= width))
+        extents = extents_of(list, size);
+    for (Extent *own = extents; extents && own < extents + count; own++)
+        for (Py_ssize_t span = 0; span < count; span++) {
+            const Extent *other = extents + span;
+            if (own->start < other->end && other->start < own->end) continue;
+            int64_t column = columns[span] ? columns[span] : -1;
+            float expected = 0, attention = share / (1 + fading * Py_ABS(own->start - other->start));
+#define EVIDENCE(at) (evidence[at * width + span] + title * (cues[at][0] == column || cues[at][1] == column))
+            for (Py_ssize_t at = own->low; at < own->high; at++) expected += EVIDENCE(at) * traits[at][0];
+            for (Py_ssize_t at = own->low; at < own->high; at++) {
+                float score = (EVIDENCE(at) + expected * (coherence - traits[at][1])) * attention;
+                for (Py_ssize_t to = other->low; to < other->high; to++) pair[at * size + to] = score;
+            }
+        }
+    PyMem_Free(extents);
+    return Py_XNewRef(release(b, 5));
+}
+
+/* ---- beam_search: `_search` in query/understand/beam.py ---- */
+
+typedef struct {
+    float score;
+    Py_ssize_t parent, span, candidate, end; /* the first step stands before the first word, and has no parent */
+} Step;
+
+/* Keeps the `width` best of some steps, in their order. Of equals, the first stay. */
+static Py_ssize_t keep_best(Step *steps, Py_ssize_t count, Py_ssize_t width, float *heap) {
+    if (count <= width) return count;
+    for (Py_ssize_t at = 0; at < width; at++) heap[at] = -INFINITY;
+    for (Py_ssize_t index = 0; index < count; index++) {
+        float score = steps[index].score;
+        if (!(score > heap[0])) continue;
+        Py_ssize_t at = 0;
+        for (Py_ssize_t child; (child = 2 * at + 1) < width; at = child) {
+            child += child + 1 < width && heap[child + 1] < heap[child];
+            if (heap[child] >= score) break;
+            heap[at] = heap[child];
+        }
+        heap[at] = score;
+    }
+    Py_ssize_t equals = 0, kept = 0;
+    for (Py_ssize_t at = 0; at < width; at++) equals += heap[at] == heap[0];
+    for (Py_ssize_t index = 0; index < count; index++)
+        if (steps[index].score > heap[0] || (steps[index].score == heap[0] && equals-- > 0)) steps[kept++] = steps[index];
+    return kept;
+}
+
+/* The score, spans and candidates of the reading that ends with a step. */
+static PyObject *reading_of(const Step *steps, Py_ssize_t last) {
+    PyObject *spans = PyList_New(0), *candidates = PyList_New(0);
+    for (Py_ssize_t at = last; at && !PyErr_Occurred(); at = steps[at].parent) {
+        PyObject *span = PyLong_FromSsize_t(steps[at].span), *candidate = PyLong_FromSsize_t(steps[at].candidate);
+        if (span && candidate && !PyList_Insert(spans, 0, span)) PyList_Insert(candidates, 0, candidate);
+        Py_XDECREF(span);
+        Py_XDECREF(candidate);
+    }
+    PyObject *reading = PyErr_Occurred() ? NULL : Py_BuildValue("fOO", steps[last].score, spans, candidates);
+    Py_XDECREF(spans);
+    Py_XDECREF(candidates);
+    return reading;
+}
+
+static PyObject *beam_search(PyObject *module, PyObject *arguments) {
+    Py_buffer b[2];
+    PyObject *list, *found = NULL;
+    Py_ssize_t length, width, top;
+    if (!PyArg_ParseTuple(arguments, "O!ny*y*nn", &PyList_Type, &list, &length, b, b + 1, &width, &top)) return NULL;
+    float *unary = b[0].buf, *pair = b[1].buf, *heap = NULL;
+    Py_ssize_t size = COUNT(b[0], float), spans = PyList_GET_SIZE(list), count = 1, room = 1, *chosen = NULL;
+    Extent *extents = NULL;
+    Step *steps = NULL;
+    if (!is_sound(width > 0 && top > 0 && COUNT(b[1], float) == size * size) || !(extents = extents_of(list, size))
+        || !(chosen = allocate(spans, sizeof *chosen)) || !(heap = allocate(Py_MAX(width, top), sizeof *heap))
+        || !(steps = allocate(room, sizeof *steps)))
+        goto done;
+    for (Py_ssize_t span = 0; span < spans; span++) {
+        Extent e = extents[span];
+        Py_ssize_t added = count;
+        for (Py_ssize_t parent = 0; parent < count; parent++) {
+            if (steps[parent].end != e.start) continue;
+            if (added + size > room) {
+                Step *more = PyMem_Realloc(steps, (room = 2 * (added + size)) * sizeof *steps);
+                if (!more && !PyErr_NoMemory()) goto done;
+                steps = more;
+            }
+            Py_ssize_t depth = 0;
+            for (Py_ssize_t at = parent; at; at = steps[at].parent) chosen[depth++] = steps[at].candidate;
+            for (Py_ssize_t candidate = e.low; candidate < e.high; candidate++) {
+                float field = unary[candidate];
+                for (Py_ssize_t at = depth; at--;) field += pair[chosen[at] * size + candidate];
+                steps[added++] = (Step){steps[parent].score + field, parent, span, candidate, e.end};
+            }
+        }
+        count += keep_best(steps + count, added - count, e.end == length ? top : width, heap);
+    }
+    found = PyList_New(0);
+    for (Py_ssize_t at = 1; found && at < count; at++) {
+        if (steps[at].end != length) continue;
+        PyObject *reading = reading_of(steps, at);
+        if (!reading || PyList_Append(found, reading)) Py_CLEAR(found);
+        Py_XDECREF(reading);
+    }
+done:
+    PyMem_Free(extents);
+    PyMem_Free(chosen);
+    PyMem_Free(heap);
+    PyMem_Free(steps);
+    release(b, 2);
+    return found;
+}
+
 static PyMethodDef methods[] = {
     {"number_words", number_words, METH_VARARGS},
     {"lines_with", lines_with, METH_VARARGS},
     {"phrases_in", (PyCFunction)phrases_in, METH_FASTCALL},
+    {"add_cells", add_cells, METH_VARARGS},
+    {"add_cosines", add_cosines, METH_VARARGS},
+    {"fill_pairs", fill_pairs, METH_VARARGS},
+    {"beam_search", beam_search, METH_VARARGS},
     {NULL},
 };
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_loops", NULL, -1, methods};

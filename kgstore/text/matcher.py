@@ -40,6 +40,13 @@ class PhraseMatcher:
         window = " ".join(words[start : start + MAX_OWN_WORDS]) + " "
         return [(start + key.count(" "), number) for key, number in self.trie.iter_prefixes_with_ids(window)]
 
+    def everywhere(self, words: Sequence[str]) -> Iterator[Iterator[tuple[str, int]]]:
+        """For each word, the key and number of each phrase that begins there. The words must be few."""
+        rest = " ".join(words) + " "
+        for word in words:
+            yield self.trie.iter_prefixes_with_ids(rest)
+            rest = rest[len(word) + 1 :]
+
     def longest(self, words: Sequence[str]) -> Iterator[tuple[int, int, int]]:
         """The start, end and number of each match, greedily from the left."""
         start = 0

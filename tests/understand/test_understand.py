@@ -69,7 +69,7 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
 def test_the_fast_search_agrees_with_brute_force(kg, query, method):
     scorer = SenseScorer(kg.db)
     passage = passage_of(scorer.inventory, query, tokenize(query))
-    lattice = lattice_of(scorer.inventory, passage, IntentReader(kg.db).of_query(passage).hints)
+    lattice = lattice_of(passage, IntentReader(kg.db).of_query(passage).hints)
     scores = scorer.scores(lattice, MODELS[method])
 
     def readings(at):

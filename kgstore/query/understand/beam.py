@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgstore.numeric.linalg import Floats, Ints
+from kgstore.text import loops
 
 # The first word, the word after the last, and the range of its candidates.
 Extent = tuple[int, int, int, int]
@@ -27,7 +28,7 @@ class _Block(NamedTuple):
     span: int
     scores: Floats
     fields: Floats  # for each reading, what every candidate would add to it
-    kept: Ints | None  # their places among all extensions, where the beam cut some
+    kept: Ints  # their places among all extensions
 
 
 def best_paths(spans: Sequence[Extent], unary: Floats, pair: Floats, width: int, top: int = 1) -> list[Path]:
@@ -35,31 +36,26 @@ def best_paths(spans: Sequence[Extent], unary: Floats, pair: Floats, width: int,
 
     The search is exact until more than `width` partial readings end in one span, and a beam from there on.
     """
-    length = spans[-1][1]
+    search = loops.compiled.beam_search if loops.compiled else _search
+    found = map(Path._make, search(list(spans), spans[-1][1], unary, pair, width, top))
+    return sorted(found, key=lambda path: -path.score)[:top]
+
+
+def _search(spans: Sequence[Extent], length: int, unary: Floats, pair: Floats, width: int, top: int) -> list[Path]:
+    """The `top` best readings that end with each last span. Of equals, the first stay. `loops.c` has this too."""
     ending: list[list[_Block]] = [[] for _ in range(length + 1)]
     at, scores, fields = 0, np.zeros(1, np.float32), unary[None]
     for number, (start, end, low, high) in enumerate(spans):
         if start != at:
-            at, blocks = start, ending[start]
-            if len(blocks) == 1:
-                _, scores, fields, _ = blocks[0]
-            else:
-                scores = np.concatenate([block.scores for block in blocks])
-                fields = np.concatenate([block.fields for block in blocks])
+            at = start
+            scores = np.concatenate([block.scores for block in ending[start]])
+            fields = np.concatenate([block.fields for block in ending[start]])
         totals = (scores[:, None] + fields[:, low:high]).ravel()
-        kept = None
-        if end == length:
-            extended = fields  # nothing follows, so nothing reads it
-        elif len(totals) > width:
-            kept = totals.argpartition(-width)[-width:]
-            parents, choices = np.divmod(kept, high - low)
-            totals, extended = totals[kept], fields[parents] + pair[low:high][choices]
-        else:
-            extended = (fields[:, None] + pair[low:high]).reshape(len(totals), -1)
-        ending[end].append(_Block(number, totals, extended, kept))
+        kept = np.sort((-totals).argsort(kind="stable")[: top if end == length else width])
+        parents, choices = np.divmod(kept, high - low)
+        ending[end].append(_Block(number, totals[kept], fields[parents] + pair[low + choices], kept))
     final = np.concatenate([block.scores for block in ending[length]])
-    places = [int(final.argmax())] if top == 1 else np.argsort(-final, kind="stable")[:top].tolist()
-    return [_trace(spans, ending, place, float(final[place])) for place in places]
+    return [_trace(spans, ending, place, score) for place, score in enumerate(final.tolist())]
 
 
 def _trace(spans: Sequence[Extent], ending: list[list[_Block]], place: int, score: float) -> Path:
@@ -70,7 +66,7 @@ def _trace(spans: Sequence[Extent], ending: list[list[_Block]], place: int, scor
                 break
             place -= len(block.scores)
         at, _, low, high = spans[block.span]
-        place, choice = divmod(place if block.kept is None else int(block.kept[place]), high - low)
+        place, choice = divmod(int(block.kept[place]), high - low)
         chosen.append(block.span)
         candidates.append(low + choice)
     return Path(score, chosen[::-1], candidates[::-1])

@@ -134,7 +134,7 @@ class Interpreter:
         scorer = SenseScorer(self._db)
         scores = scorer.scores(lattice, model)
         return [
-            (segments_of(scorer.inventory, lattice, scores, model, path, detail), path.score)
+            (segments_of(scorer, lattice, scores, model, path, detail), path.score)
             for path in best_paths(lattice.extents, scores.unary, scores.pair, max(SETTINGS.beam, top), top)
         ]
 
@@ -150,7 +150,7 @@ class Interpreter:
         reader, readings = IntentReader(self._db), [_NOTHING]
         for start, passage in self._windows(text, mend):
             intent = reader.of_query(passage)
-            lattice = lattice_of(reader.inventory, passage, intent.hints)
+            lattice = lattice_of(passage, intent.hints)
             found = [
                 interpretation_of(reader.categories, passage, intent, *reading)
                 for reading in self._best(lattice, model, detail, top)
@@ -192,7 +192,7 @@ class Interpreter:
                 fixed = occurrences(passage.words, term) if term else []
                 wanted = {passage.tokens[end - 1].end for _, end in fixed}
                 lattice, scores, path = reader.read(reader.lattice(passage, fixed))
-                for segment in segments_of(inventory, lattice, scores, reader.model, path, detail):
+                for segment in segments_of(reader.scorer, lattice, scores, reader.model, path, detail):
                     if not term or segment.end in wanted:
                         start, end = segment.start + offset, segment.end + offset
                         yield replace(segment, start=start, end=end) if offset else segment

@@ -169,10 +169,12 @@ class Inventory(Part):
 
     def forms_in(self, words: Sequence[str]) -> list[dict[int, Form]]:
         """For each word, the forms that start there, by their number of words."""
-        return [
-            {end - start: self._form(number) for end, number in self.matcher.at(words, start)}
-            for start in range(len(words))
-        ]
+        found: list[dict[int, Form]] = []
+        for matches in self.matcher.everywhere(words):
+            found.append(forms := {})
+            for key, number in matches:
+                forms[key.count(" ")] = self._form(number)
+        return found
 
     def form(self, phrase: str) -> Form:
         number = self.matcher.number(phrase)

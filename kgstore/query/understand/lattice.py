@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from kgstore.numeric.linalg import Floats
 from kgstore.query.understand import segmentation
 from kgstore.query.understand.beam import Extent
 from kgstore.query.understand.inventory import OFTEN_NAME, PLAIN, PROPER, TERM, UNKNOWN, VERB, Form, Inventory
@@ -17,7 +19,6 @@ from kgstore.text.tokens import Token, tokenize
 from kgstore.text.wordlists import ANY_DETERMINERS, BEFORE_VERB, FUNCTION_WORDS
 
 _PUNCTUATION = re.compile(r"[,;:!?()\[\]{}\"“”|\n–—]|\s[-/]|(?<=\w{4})\.\s")
-_ONLY_WORDS = re.compile(r"[a-zA-Z0-9 ]*")
 _NO_HINTS = Hints()
 
 
@@ -28,6 +29,9 @@ class Passage(NamedTuple):
     tokens: Sequence[Token]
     words: list[str]  # the tokens' own, unless they were mended
     known: list[dict[int, Form]]  # for each word, the forms that start there, by their number of words
+    breaks: list[int]  # the words that punctuation follows
+    features: Floats  # each word's `WORD_FEATURES`
+    affinities: list[float]  # of each word for the next
 
     def extent(self, start: int, end: int) -> tuple[str, int, int]:
         """Some words as they were typed, and their offsets."""
@@ -49,7 +53,8 @@ def passage_of(
         written = text[token.start : token.end]
         if written.isupper() and not (text.isupper() and len(tokens) > 2):
             forms |= {1: symbol} if (symbol := inventory.form(written)) is not UNKNOWN else {}
-    return Passage(text, tokens, words, known)
+    features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known])
+    return Passage(text, tokens, words, known, breaks_of(text, tokens), features, segmentation.affinities_of(features))
 
 
 def long_terms(known: Sequence[dict[int, Form]], flag: int = TERM) -> list[LongTerm]:
@@ -76,10 +81,11 @@ class Lattice(NamedTuple):
 
 
 def breaks_of(text: str, tokens: Sequence[Token]) -> list[int]:
-    if _ONLY_WORDS.fullmatch(text, tokens[0].start, tokens[-1].end):
-        return []
-    places = range(len(tokens) - 1)
-    return [n for n in places if _PUNCTUATION.search(text, tokens[n].end, tokens[n + 1].start)]
+    return [
+        place
+        for place, ((_, _, end), (_, start, _)) in enumerate(pairwise(tokens))
+        if text[end:start] != " " and _PUNCTUATION.search(text, end, start)
+    ]
 
 
 def amounts_of(inventory: Inventory, reader: QuantityReader, tokens: Sequence[Token]) -> list[Span]:
@@ -115,14 +121,14 @@ def _cases(capital: list[bool] | None, spans: Sequence[Span]) -> list[int] | Non
     if capital is None:
         return None
     return [
-        1 if any(capital[span.start or 1 : span.end]) else 0 if span.end == 1 and capital[0] else -1
+        1 if True in capital[span.start or 1 : span.end] else 0 if span.end == 1 and capital[0] else -1
         for span in spans
     ]
 
 
 def _may_be_name(passage: Passage, place: int) -> bool:
     """Whether a function word may be `It` or `US` here. In lower case it may in `us census`, and not in `help us`."""
-    text, tokens, words, known = passage
+    text, tokens, words, known = passage[:4]
     if known[place].get(1, UNKNOWN).flags & OFTEN_NAME and text.islower():
         is_object = any(forms.get(1, UNKNOWN).flags & VERB for forms in known[max(place - 1, 0) : place])
         return not is_object and not any(
@@ -147,17 +153,16 @@ def occurrences(words: Sequence[str], term: str) -> list[tuple[int, int]]:
 
 
 def lattice_of(
-    inventory: Inventory,
     passage: Passage,
     hints: Hints = _NO_HINTS,
     fixed: Sequence[tuple[int, int]] = (),
-    asides: Sequence[Span] = (),
+    asides: Sequence[tuple[int, int, Form]] = (),
 ) -> Lattice:
     """The `fixed` ranges of words are segments, and noun phrases if the store has them as such.
 
     `asides` come after the other spans. Their senses are scored too, but they are on no path.
     """
-    text, tokens, words, known = passage
+    text, tokens, words, known = passage[:4]
     if fixed:
         taken = {(span.start, span.end) for span in hints.settled}
         wanted = [Span(a, b, 0.0, known[a].get(b - a, UNKNOWN)) for a, b in fixed if (a, b) not in taken]
@@ -165,22 +170,22 @@ def lattice_of(
         others = [span for span in hints.settled if inside.isdisjoint(range(span.start, span.end))]
         hints = hints._replace(settled=[*others, *wanted])
     capitals = _capitals(text, tokens)
-    spans = segmentation.spans(inventory, words, known, breaks_of(text, tokens), hints, capitals)
+    spans = segmentation.spans(*passage[2:], hints, capitals)
     searched = len(spans)
     if asides:
         present = {(span.start, span.end, span.form) for span in spans}
-        spans += [span for span in asides if (span.start, span.end, span.form) not in present]
+        spans += [Span(start, end, 0.0, form) for start, end, form in asides if (start, end, form) not in present]
     extents: list[Extent] = []
     candidates: list[int] = []
     owners: list[int] = []
-    for number, (start, end, _, form, *_) in enumerate(spans):
-        low, high = form.low, form.high
+    for number, (start, end, _, form, _, _) in enumerate(spans):
+        low, high, first = form.low, form.high, len(candidates)
         if form.flags & PLAIN and form.flags & TERM:
             if (start, end) in fixed:
                 low += 1
             elif words[start] in FUNCTION_WORDS and not _may_be_name(passage, start):
                 high = low + 1
-        extents.append((start, end, len(candidates), len(candidates) + high - low))
+        extents.append((start, end, first, first + high - low))
         candidates += range(low, high)
         owners += [number] * (high - low)
     mended = words != [token.word for token in tokens]

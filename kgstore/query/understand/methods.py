@@ -89,6 +89,9 @@ MODELS: dict[UnderstandMethod, SenseModel] = {
 }
 
 
+_NAMES = get_args(UnderstandMethod)
+
+
 def model_of(method: UnderstandMethod) -> SenseModel:
-    check_choice("method", method, get_args(UnderstandMethod))
+    check_choice("method", method, _NAMES)
     return MODELS["combined" if method == "default" else method]

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from kgstore.query.understand.beam import Path, best_paths
 from kgstore.query.understand.intent import IntentReader
-from kgstore.query.understand.inventory import KEY, TRAIT
+from kgstore.query.understand.inventory import KEY, TRAIT, Form
 from kgstore.query.understand.lattice import Lattice, Passage, lattice_of
 from kgstore.query.understand.methods import SETTINGS, SenseModel
 from kgstore.query.understand.scorer import Scores, SenseScorer
-from kgstore.query.understand.segmentation import Span
 from kgstore.store.database import Database
 
 
@@ -27,16 +26,15 @@ class ProseReader:
         self.named: set[int] = set()
 
     def lattice(
-        self, passage: Passage, fixed: Sequence[tuple[int, int]] = (), asides: Sequence[Span] = ()
+        self, passage: Passage, fixed: Sequence[tuple[int, int]] = (), asides: Sequence[tuple[int, int, Form]] = ()
     ) -> Lattice:
-        return lattice_of(self.scorer.inventory, passage, self._intents.of_prose(passage), fixed, asides)
+        return lattice_of(passage, self._intents.of_prose(passage), fixed, asides)
 
     def read(self, lattice: Lattice) -> Scoring:
-        inventory, scores = self.scorer.inventory, self.scorer.scores(lattice, self.model, self.named)
+        scores = self.scorer.scores(lattice, self.model, self.named)
         (path,) = best_paths(
             lattice.extents[: lattice.searched], scores.unary, scores.pair, SETTINGS.prose_beam
         )
-        rows = [lattice.candidates[each] for each in path.candidates]
-        is_name = inventory.traits.take(rows)[:, TRAIT["proper"]] > 0
-        self.named.update(inventory.keys[rows, KEY["ir"]][is_name].tolist())
+        names = [each for each in path.candidates if scores.traits.item(each, TRAIT["proper"])]
+        self.named.update([scores.keys.item(each, KEY["ir"]) for each in names])
         return Scoring(lattice, scores, path)

@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kgstore.model.associations import Associations, Keys, TermAssociations, digest
 from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import Floats
+from kgstore.numeric.vectors import VectorTable
+from kgstore.query.understand.beam import Path
 from kgstore.query.understand.directions import Directions
 from kgstore.query.understand.guessing import NameKinds
 from kgstore.query.understand.inventory import KEY, PLAIN, PROPER, TERM, TRAIT, VERB, Inventory
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.methods import SETTINGS, SenseModel
 from kgstore.query.understand.segmentation import Span
+from kgstore.results import Scored
 from kgstore.store.database import Database
+from kgstore.text import loops
 from kgstore.text.wordlists import ANY_DETERMINERS, BEFORE_VERB, FUNCTION_WORDS, PREPOSITIONS
 
 _PREPOSITIONS = {phrase: digest("pp", phrase) for phrase in PREPOSITIONS}
@@ -53,8 +56,7 @@ def _modifies(words: list[str], end: int) -> bool:
 
 
 def _following(lattice: Lattice, place: int) -> list[int]:
-    words = lattice.words
-    last = place + 1 if place < len(words) and words[place] in ANY_DETERMINERS else place
+    last = place + (lattice.words[place] in ANY_DETERMINERS)
     return [n for n, extent in enumerate(lattice.extents) if place <= extent[0] <= last]
 
 
@@ -84,19 +86,13 @@ VECTORS = np.array([KEY["entity_vector"], KEY["concept_vector"]])
 
 class Scores(NamedTuple):
     unary: Floats
-    pair: Floats
-    # The rest is kept to explain an answer.
-    counted: Floats  # by candidate, table, and span or slot
-    cosines: Floats | None  # by candidate, its entity or concept, and span
-    titled: NDArray[np.bool_] | None  # by candidate and span
+    pair: Floats  # 0 where the two overlap
+    # The rest is kept to explain an answer, to guess at unknown words, and to remember names.
     slots: list[Slot]
-    attention: Floats | float  # by span and span
-    guesses: "Guesses | None"  # if the text has an unknown word
-
-
-class Guesses(NamedTuple):
-    kinds: NameKinds
-    evidence: Floats  # by concept, and span or slot
+    columns: Keys  # of the counts, by span and then by slot
+    vectors: Keys  # by span
+    keys: Keys  # by candidate, from the inventory
+    traits: Floats
 
 
 # The features of a sense by itself: those that the inventory has, and then those that depend on the text.
@@ -104,6 +100,8 @@ FIXED = tuple(name for name in TRAIT if name in SenseModel.__annotations__)
 OWN_FEATURES = (*FIXED, "lower_name", "capital_noun", "named")
 _FIXED = np.array([TRAIT[name] for name in FIXED])
 _CUES = np.array([KEY["title_column"], KEY["concept_column"]])
+_SHARES = np.array([TRAIT["probability"], TRAIT["is_noun"]])
+_ONE = np.ones(1, np.float32)
 
 
 class _Weights(NamedTuple):
@@ -132,32 +130,76 @@ def _by_case(lattice: Lattice, traits: Floats, owners: Keys) -> tuple[Floats, Fl
 
 def _is_named(lattice: Lattice, keys: Keys, named: Collection[int]) -> Floats:
     """Whether each candidate of one word is among the referents `named`, or has its full name in this text."""
-    referents = keys[:, KEY["ir"]]
-    full = [
-        referents[low]
-        for span, (start, end, low, _) in zip(lattice.spans, lattice.extents, strict=True)
-        if end - start > 1 and span.form.flags & PROPER
-    ]
-    is_word = np.array([end - start == 1 for start, end, _, _ in lattice.extents]).take(lattice.owners)
-    known = {*named, *full}
-    return np.array([each in known for each in referents.tolist()] & is_word, np.float32)
+    referents, full = keys[:, KEY["ir"]].tolist(), set()
+    for span, (start, end, low, high) in zip(lattice.spans, lattice.extents, strict=True):
+        if end - start > 1:
+            if span.form.flags & PROPER:
+                full.add(referents[low])
+            referents[low:high] = [-1] * (high - low)
+    return np.array([each in named or each in full for each in referents], np.float32)
 
 
-def _attention(lattice: Lattice) -> Floats | float:
-    """How much each span counts as context for each other."""
-    length = len(lattice.words)
-    others = max(length - 1, 1)
-    share: float = max(others**-SETTINGS.redundancy, SETTINGS.brief / others)
-    if length <= 8:  # all are near
-        return share
-    starts = np.array([extent[0] for extent in lattice.extents], np.float32)
-    weights: Floats = (
-        share * (1 + 3 * SETTINGS.nearness) / (1 + SETTINGS.nearness * np.abs(starts[:, None] - starts))
-    )
-    return weights
+def _fading(lattice: Lattice) -> tuple[float, float]:
+    """How much a span counts as context at no distance, and how fast that fades."""
+    others = max(len(lattice.words) - 1, 1)
+    fading = SETTINGS.nearness if others >= 8 else 0.0  # else all are near
+    return max(others**-SETTINGS.redundancy, SETTINGS.brief / others) * (1 + 3 * fading), fading
 
 
-def is_unknown_name(inventory: Inventory, lattice: Lattice, span: Span) -> bool:
+def attention(lattice: Lattice, own: int) -> list[float]:
+    """How much each span counts as context for one."""
+    (share, fading), start = _fading(lattice), lattice.extents[own][0]
+    return [share / (1 + fading * abs(extent[0] - start)) for extent in lattice.extents]
+
+
+def _attentions(lattice: Lattice) -> Floats:
+    return np.array([attention(lattice, span) for span in range(len(lattice.spans))], np.float32)
+
+
+def _are_apart(lattice: Lattice) -> Any:
+    """By candidate and span. A segment is no context for words that it overlaps."""
+    starts, ends, _, _ = np.array(lattice.extents).T
+    return ((starts[:, None] >= ends) | (ends[:, None] <= starts))[lattice.owners]
+
+
+def _is_titled(keys: Keys, columns: Keys) -> Any:
+    """By candidate and column: whether that is its concept, or the region or qualifier in its title."""
+    return (keys[:, _CUES, None] == columns).any(axis=1) & (columns != 0)
+
+
+def _against_term(evidence: Floats, traits: Floats, lattice: Lattice) -> Floats:
+    """Measure each sense's evidence against its term's, so that segmentations can be compared.
+
+    Otherwise every further segment would bring further pairs, and so a higher score.
+    """
+    lows = [extent[2] for extent in lattice.extents]
+    expected = np.add.reduceat(evidence * traits[:, TRAIT["probability"], None], lows)[lattice.owners]
+    return np.asarray(evidence + expected * (SETTINGS.coherence - traits[:, TRAIT["is_noun"], None]))
+
+
+def _add_cosines(evidence: Floats, space: VectorTable, rows: Keys, weights: Floats, vectors: Keys) -> None:
+    """To its first columns, the weighted cosines of each candidate's two `rows` with each span's vector."""
+    if loops.compiled:
+        table = space.codes, space.places, space.scales, space.codes.shape[1]
+        loops.compiled.add_cosines(evidence, rows, weights, vectors, *table)
+    else:
+        evidence[:, : len(vectors)] += (weights @ space[rows]).dot(space[vectors].T)
+
+
+def _pairs(lattice: Lattice, evidence: Floats, keys: Keys, traits: Floats, columns: Keys, title: float) -> Floats:
+    """What each candidate gains from the span of each other one."""
+    if loops.compiled:
+        pair = np.zeros((len(keys), len(keys)), np.float32)
+        arrays = pair, evidence, traits.take(_SHARES, 1), keys.take(_CUES, 1), columns
+        loops.compiled.fill_pairs(*arrays, lattice.extents, title, SETTINGS.coherence, *_fading(lattice))
+        return pair
+    count = len(lattice.spans)
+    context = evidence[:, :count] + np.float32(title) * _is_titled(keys, columns[:count])
+    context = _against_term(context, traits, lattice) * _attentions(lattice)[lattice.owners]
+    return np.asarray((context * _are_apart(lattice)).take(lattice.owners, 1))
+
+
+def _is_unknown_name(inventory: Inventory, lattice: Lattice, span: Span) -> bool:
     """Whether the store has no meaning for a span or its last word, and it is no number or code."""
     inventory_lacks = span.form[:2] == (0, 1) and not inventory.form(lattice.words[span.end - 1]).low
     return inventory_lacks and all(
@@ -165,14 +207,39 @@ def is_unknown_name(inventory: Inventory, lattice: Lattice, span: Span) -> bool:
     )
 
 
-def field_of(lattice: Lattice, scores: Scores, spans: list[int], candidates: list[int]) -> Floats:
-    """Each candidate's score, given those of a reading. A segment is no context for words that it overlaps."""
-    starts, ends = np.array([extent[:2] for extent in lattice.extents]).T
-    apart = (starts[spans, None] >= ends) | (ends[spans, None] <= starts)
-    field: Floats = (scores.pair.take(candidates, 0) * apart.take(lattice.owners, 1)).sum(
-        axis=0
-    ) + scores.unary
+def field_of(scores: Scores, path: Path) -> Floats:
+    """Each candidate's score, given those of a reading."""
+    field: Floats = np.add.reduce(scores.pair.take(path.candidates, 0)) + scores.unary
     return field
+
+
+def _unary(lattice: Lattice, traits: Floats, model: SenseModel, weights: Floats) -> Floats:
+    s, words, owners = SETTINGS, lattice.words, np.array(lattice.owners)
+    is_noun = traits[:, TRAIT["is_noun"]]
+    unary: Floats = traits.dot(weights)
+    # These choose among a span's senses. The best of them gets 0, so that they move no boundary.
+    lows = [extent[2] for extent in lattice.extents]
+    unary -= is_noun * (np.maximum.reduceat(np.where(is_noun, unary, -99), lows).take(owners) - s.noun)
+    # The bonus for nouns is within a span. Between spans it would reward splitting.
+    spans = [s.boundaries * span.score - s.noun * (span.form.flags & TERM) for span in lattice.spans]
+    unary += np.array(spans, np.float32).take(owners) + traits[:, TRAIT["plain_odds"]]
+    for span, (start, _, low, high) in zip(lattice.spans, lattice.extents, strict=True):
+        flags = span.form.flags
+        if flags & PLAIN and flags & TERM and lattice.candidates[low] == span.form.low:
+            if flags & VERB:
+                unary[low] += s.verb_position * verb_position(words, start)
+            elif high - low == 1:
+                unary[low] += s.noun
+            elif not traits[low, TRAIT["plain_odds"]]:  # a function word that may be a name
+                unary[low] += s.noun + s.function_word
+    if lattice.cases:
+        lower_name, capital_noun = _by_case(lattice, traits, owners)
+        unary += model.lower_name * lower_name + model.capital_noun * capital_noun
+    for place in traits[:, TRAIT["language"]].nonzero()[0].tolist():
+        span = lattice.spans[lattice.owners[place]]
+        if span.form.flags & PLAIN and _modifies(words, span.end):
+            unary[place] -= s.adjective
+    return unary
 
 
 class SenseScorer:
@@ -193,108 +260,72 @@ class SenseScorer:
     def scores(self, lattice: Lattice, model: SenseModel, named: Collection[int] | None = None) -> Scores:
         """`named` has the referents of a text's earlier sentences, and is None for a query."""
         weights, count = _weights(model), len(lattice.spans)
-        candidates, owners = np.array(lattice.candidates), np.array(lattice.owners)
+        candidates = np.array(lattice.candidates)
         keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates)
-        unary = self._unary(lattice, traits, owners, model)
+        unary = _unary(lattice, traits, model, weights.traits)
         if named is not None and model.named:
             unary += model.named * _is_named(lattice, keys, named)
         roles = list(slots(self.inventory, lattice)) if model.object else []
-        columns, vectors = self._contexts(lattice, keys)
-        columns += [slot.column for slot in roles]
-        counted = self._associations.get(keys.take(_TABLES, 1)[:, :, None] ^ np.array(columns))
-        evidence = np.matmul(weights.tables, counted)
+        of_spans, vectors = self._contexts(lattice, keys)
+        columns = np.array(of_spans + [slot.column for slot in roles], np.int64)
+        evidence = self._associations.sums(keys.take(_TABLES, 1), weights.tables, columns)
         if model.tc_term:
-            cells = keys[:, KEY["tc_term"], None] ^ np.array(columns)
-            plain = self._db.part(TermAssociations).get(cells)
-            plain[:, :count] += self._associations.get(cells[:, :count])
-            evidence += model.tc_term * plain
-        context, cosines = evidence[:, :count], None
+            terms = keys.take([KEY["tc_term"]], 1)
+            evidence += model.tc_term * self._db.part(TermAssociations).sums(terms, _ONE, columns)
+            evidence[:, :count] += model.tc_term * self._associations.sums(terms, _ONE, columns[:count])
         if model.entity_vector or model.concept_vector:
-            rows = self._space[np.concatenate((keys.take(VECTORS, 1).ravel(), vectors))]
-            cosines = rows[:-count].dot(rows[-count:].T).reshape(-1, 2, count)
-            cosines *= self._gain
-            context += np.matmul(weights.vectors, cosines)
-        titled = None
-        if model.title:
-            titled = ((cues := keys.take(_CUES, 1)[:, :, None]) == np.array(columns[:count])) & (cues != 0)
-            titled = titled.any(axis=1)
-            context += model.title * titled
-        context = _against_term(context, traits, lattice, owners)
-        attention = _attention(lattice)
-        context *= attention if isinstance(attention, float) else attention.take(owners, 0)
-        pair = context.take(owners, 1)
+            _add_cosines(evidence, self._space, keys.take(VECTORS, 1), self._gain * weights.vectors, vectors)
+        pair = _pairs(lattice, evidence, keys, traits, columns, model.title)
         if model.cr_concepts:
             between = self._associations.get(keys[:, KEY["cr"], None] ^ keys[:, KEY["concept_column"]])
-            pair += model.cr_concepts * np.mean(attention) * _against_term(between, traits, lattice, owners)
+            between = _against_term(between, traits, lattice) * _are_apart(lattice)[:, lattice.owners]
+            pair += model.cr_concepts * _attentions(lattice).mean() * between
         for column, slot in enumerate(roles, count):
+            added = getattr(model, slot.role) * evidence[:, column]
             for span in slot.spans:
                 _, _, low, high = lattice.extents[span]
-                pair[low:high, slot.candidate] += getattr(model, slot.role) * evidence[low:high, column]
+                pair[low:high, slot.candidate] += added[low:high]
         if model.by_token:
-            unary += self._by_token(lattice, keys, traits, owners, model)
+            total = _against_term(self._by_token(lattice, keys), traits, lattice)[:, 0]
+            unary += model.ir * _attentions(lattice).mean() * total
             pair[:] = 0
-        guesses = None
-        if (
-            model.cr
-            and len(lattice.words) > 1
-            and any(is_unknown_name(self.inventory, lattice, span) for span in lattice.spans)
-        ):
-            guesses = self._guesses(lattice, roles, columns, vectors, model)
-        return Scores(unary, pair + pair.T, counted, cosines, titled, roles, attention, guesses)
+        return Scores(unary, pair + pair.T, roles, columns, vectors, keys, traits)
 
-    def _guesses(
-        self, lattice: Lattice, roles: list[Slot], columns: list[int], vectors: list[int], model: SenseModel
-    ) -> Guesses | None:
+    def signals(self, row: int, scores: Scores) -> Floats:
+        """What `scores` weighs for one row of the inventory, by span and slot: three counts, two cosines and the title."""
+        keys, count = self.inventory.keys[[row]], len(scores.vectors)
+        found = np.zeros((6, len(scores.columns)), np.float32)
+        found[:3] = self._associations.sums(keys[0, _TABLES, None], _ONE, scores.columns)
+        found[3:5, :count] = self._gain * self._space[keys[0, VECTORS]].dot(self._space[scores.vectors].T)
+        found[5] = _is_titled(keys, scores.columns)
+        return found
+
+    def guess(self, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int) -> tuple[Scored, ...]:
+        """The concepts that the other segments suggest for an unknown one."""
+        if not (model.cr and len(path.spans) > 1 and _is_unknown_name(self.inventory, lattice, lattice.spans[own])):
+            return ()
         kinds = self._db.part(NameKinds)
         if not kinds.can_guess:
-            return None
+            return ()
+        weights = np.array(attention(lattice, own), np.float32).take(path.spans)
+        weights[path.spans.index(own)] = 0
+        around = weights.dot(self._space[scores.vectors.take(path.spans)])
+        cosines = (model.entity_vector + model.concept_vector) * kinds.vectors.dot(around)
+        columns = scores.columns.take(path.spans)
+        for slot in scores.slots:
+            if own in slot.spans and slot.candidate in path.candidates:
+                verbs, shares = np.zeros(0, np.int64), _ONE[:0]
+                start = lattice.extents[lattice.owners[slot.candidate]][0]
+                if slot.role == "pp" and start:
+                    noun = self.inventory.form(lattice.words[start - 1]).vector
+                    verbs, shares = kinds.verbs_like(self._space, noun, slot.column)
+                columns = np.concatenate((columns, [slot.column], verbs))
+                weights = np.concatenate((weights, getattr(model, slot.role) * np.concatenate((_ONE, shares))))
         # A concept's counts also stand in for those of the name itself.
         tables = np.array([model.cr + model.ir, model.tc_concept], np.float32)
-        evidence = np.matmul(tables, self._associations.get(kinds.keys[:, :, None] ^ np.array(columns)))
-        for column, slot in enumerate(roles, len(vectors)):
-            start = lattice.extents[lattice.owners[slot.candidate]][0]
-            if slot.role == "pp" and start:
-                noun = self.inventory.form(lattice.words[start - 1]).vector
-                verbs, weights = kinds.verbs_like(self._space, noun, slot.column)
-                evidence[:, column] += (
-                    tables @ self._associations.get(kinds.keys[:, :, None] ^ verbs) @ weights
-                )
-        cosines = kinds.vectors.dot(self._space[vectors].T)
-        evidence[:, : len(vectors)] += (model.entity_vector + model.concept_vector) * cosines
-        return Guesses(kinds, evidence)
+        return kinds.guess(self._associations.sums(kinds.keys, tables, columns).dot(weights) + cosines)
 
-    def _unary(self, lattice: Lattice, traits: Floats, owners: Keys, model: SenseModel) -> Floats:
-        s, is_noun = SETTINGS, traits[:, TRAIT["is_noun"]]
-        unary: Floats = traits.dot(_weights(model).traits)
-        # These choose among a span's senses. The best of them gets 0, so that they move no boundary.
-        lows = [extent[2] for extent in lattice.extents]
-        unary -= is_noun * np.maximum.reduceat(unary + 99 * (is_noun - 1), lows).take(owners)
-        unary += traits[:, TRAIT["plain_odds"]] + s.noun * is_noun
-        # The bonus for nouns is within a span. Between spans it would reward splitting.
-        spans = [s.boundaries * span.score - s.noun * (span.form.flags & TERM) for span in lattice.spans]
-        unary += np.array(spans, np.float32).take(owners)
-        for span, (start, _, low, high) in zip(lattice.spans, lattice.extents, strict=True):
-            if (
-                span.form.flags & PLAIN
-                and span.form.flags & TERM
-                and lattice.candidates[low] == span.form.low
-            ):
-                if span.form.flags & VERB:
-                    unary[low] += s.verb_position * verb_position(lattice.words, start)
-                elif high - low == 1:
-                    unary[low] += s.noun
-                elif not traits[low, TRAIT["plain_odds"]]:  # a function word that may be a name
-                    unary[low] += s.noun + s.function_word
-        if lattice.cases:
-            lower_name, capital_noun = _by_case(lattice, traits, owners)
-            unary += model.lower_name * lower_name + model.capital_noun * capital_noun
-        for place in np.flatnonzero(traits[:, TRAIT["language"]]).tolist():
-            span = lattice.spans[lattice.owners[place]]
-            if span.form.flags & PLAIN and _modifies(lattice.words, span.end):
-                unary[place] -= s.adjective
-        return unary
-
-    def _contexts(self, lattice: Lattice, keys: Keys) -> tuple[list[int], list[int]]:
+    def _contexts(self, lattice: Lattice, keys: Keys) -> tuple[list[int], Keys]:
         """What each span is to the others: a column of the counts, and a vector. A compound is its last word."""
         terms = keys[:, KEY["term_column"]].tolist()
         columns, vectors = [], []
@@ -311,11 +342,9 @@ class SenseScorer:
                 )
             columns.append(column)
             vectors.append(form.vector)
-        return columns, vectors
+        return columns, np.array(vectors, np.int64)
 
-    def _by_token(
-        self, lattice: Lattice, keys: Keys, traits: Floats, owners: Keys, model: SenseModel
-    ) -> Floats:
+    def _by_token(self, lattice: Lattice, keys: Keys) -> Floats:
         """Section 6.2.1.1: each sense against each word outside its own segment."""
         terms = [self.inventory.candidate(self.inventory.form(word).high - 1).term for word in lattice.words]
         found = self._associations.get(
@@ -323,19 +352,4 @@ class SenseScorer:
         )
         for start, end, low, high in lattice.extents:
             found[low:high, start:end] = 0
-        total = _against_term(found.sum(axis=1, keepdims=True), traits, lattice, owners)[:, 0]
-        scaled: Floats = model.ir * np.mean(_attention(lattice)) * total
-        return scaled
-
-
-def _against_term(evidence: Floats, traits: Floats, lattice: Lattice, owners: Keys) -> Floats:
-    """Measure each sense's evidence against its term's, so that segmentations can be compared.
-
-    Otherwise every further segment would bring further pairs, and so a higher score.
-    """
-    lows = [extent[2] for extent in lattice.extents]
-    expected = np.add.reduceat(evidence * traits[:, TRAIT["probability"], None], lows).take(owners, 0)
-    expected *= SETTINGS.coherence - traits[:, TRAIT["is_noun"], None]
-    expected += evidence
-    result: Floats = expected
-    return result
+        return np.asarray(found.sum(axis=1, keepdims=True))

@@ -7,8 +7,9 @@ A span's score is a linear function of its features, fitted as a semi-Markov CRF
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import exp, log1p
-from operator import mul
+from itertools import compress
+from math import exp, inf, log1p
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,6 @@ from kgstore.query.understand.inventory import (
     UNKNOWN,
     WORK,
     Form,
-    Inventory,
 )
 from kgstore.query.understand.inventory_sql import WORD_FEATURES
 from kgstore.results import Segment
@@ -182,7 +182,7 @@ def phrases(
         for size, form in forms.items():
             if start + size > end and form.flags & TERM:
                 yield start, start + size, form
-        if words[start + 1 : start + 2] == ["of"] and words[start] not in FUNCTION_WORDS:
+        if start + 2 < len(words) and words[start + 1] == "of" and words[start] not in FUNCTION_WORDS:
             for end in range(start + 3, min(start + 2 + SETTINGS.longest_compound, len(words) + 1)):
                 if words[end - 1] in FUNCTION_WORDS or (end > start + 3 and not joinable[end - 2]):
                     break
@@ -200,13 +200,16 @@ def joinable_words(function: Sequence[bool], breaks: Sequence[int]) -> list[bool
     return joinable
 
 
-def joints_of(features: Floats, known: Sequence[dict[int, Form]], joinable: Sequence[bool]) -> list[float]:
-    joints: list[float] = (features[:-1].dot(WEIGHTS.words) * features[1:]).sum(axis=1).tolist()
-    logged = {}
-    for place in range(len(joints)):
-        if not joinable[place]:
-            joints[place] = 0.0
-            continue
+def affinities_of(features: Floats) -> list[float]:
+    """Of each word for the next, by what each says alone."""
+    found: list[float] = np.vecdot(features[:-1].dot(WEIGHTS.words), features[1:]).tolist()
+    return found
+
+
+def joints_of(affinities: Sequence[float], known: Sequence[dict[int, Form]], joinable: Sequence[bool]) -> list[float]:
+    joints, logged = [0.0] * len(joinable), {}
+    for place in compress(range(len(joints)), joinable):
+        joints[place] = affinities[place]
         if pair := known[place].get(2):
             joints[place] += sum(map(mul, WEIGHTS.joint, joint_features(pair)))
             if pair.queries:
@@ -237,16 +240,17 @@ def _is_new_name(
 
 
 def spans(
-    inventory: Inventory,
     words: Sequence[str],
     known: Sequence[dict[int, Form]],
     breaks: Sequence[int],
+    features: Floats,
+    affinities: Sequence[float],
     hints: Hints,
     capitals: Sequence[bool] | None = None,
 ) -> list[Span]:
     """The spans worth considering, by their first word. Every one of them is on some segmentation.
 
-    `breaks` are the words that punctuation follows.
+    The arguments before `hints` are those of a `Passage`.
     """
     s = SETTINGS
     function = [word in FUNCTION_WORDS for word in words]
@@ -254,21 +258,14 @@ def spans(
     apart = [
         place for each in (*hints.likely, *hints.settled) for place in range(max(each.start - 1, 0), each.end)
     ]
-    for start, _, _, form, *_ in found:
-        if form.flags & OWN and not function[start]:
-            found[start] = Span(start, start + 1, s.own / 2, form)
+    for start, span in enumerate(found):
+        if span.form.flags & OWN and not function[start]:
+            found[start] = Span(start, start + 1, s.own / 2, span.form)
     joinable = joinable_words(function, [*breaks, *apart, *hints.cuts])
-    features = inventory.word_features.take([span.form.word for span in found])
-    joints = joints_of(features, known, joinable) if any(joinable) else [0.0] * len(words)
+    joints = joints_of(affinities, known, joinable)
     for start, end, form in phrases(words, known, joinable):
-        score = sum(joints[start : end - 1])
-        score += sum(
-            map(
-                mul,
-                WEIGHTS.span,
-                span_features(words[start:end], function[start:end], form, features[start:end]),
-            )
-        )
+        own = span_features(words[start:end], function[start:end], form, features[start:end])
+        score = sum(joints[start : end - 1]) + sum(map(mul, WEIGHTS.span, own))
         if form.flags & OWN:
             score = max(score, 0) + s.own * (end - start)
         elif form.flags & DISCOVERED:
@@ -296,25 +293,38 @@ def spans(
     for each in hints.settled:
         found = [*(span for span in found if span.end <= each.start or span.start >= each.end), each]
     if len(found) > len(words) or hints.settled or hints.likely:
-        found.sort(key=lambda span: span[:2])
-        return _near_best(found, len(words))
+        found.sort(key=itemgetter(0, 1))
+        return _pruned(found)
     return found
 
 
-def _near_best(found: Sequence[Span], length: int) -> list[Span]:
+def _pruned(found: Sequence[Span]) -> list[Span]:
+    """Where no span crosses a gap, what stands on one side has no bearing on the other."""
+    kept: list[Span] = []
+    first = reach = 0
+    for place, span in enumerate(found):
+        reach = max(reach, span.end)
+        if place + 1 == len(found) or found[place + 1].start == reach:
+            kept += [span] if place == first else _near_best(found[first : place + 1], reach)
+            first = place + 1
+    return kept
+
+
+def _near_best(found: Sequence[Span], last: int) -> list[Span]:
     """Each gets its probability from the forward and backward sums over all segmentations."""
-    before, after = [0.0] + [-np.inf] * length, [-np.inf] * length + [0.0]
-    forward, backward = [1.0] + [0.0] * length, [0.0] * length + [1.0]
-    odds = [exp(min(span.score, _SUREST)) for span in found]
-    for (start, end, score, *_), each in zip(found, odds, strict=True):
+    first = found[0].start
+    before, after, forward, backward = ([value] * (last + 1) for value in (-inf, -inf, 0.0, 0.0))
+    before[first], after[last], forward[first], backward[last] = 0.0, 0.0, 1.0, 1.0
+    steps = [(span.start, span.end, span.score, exp(min(span.score, _SUREST))) for span in found]
+    for start, end, score, odds in steps:
         before[end] = max(before[end], before[start] + score)
-        forward[end] += forward[start] * each
-    for (start, end, score, *_), each in zip(reversed(found), reversed(odds), strict=True):
+        forward[end] += forward[start] * odds
+    for start, end, score, odds in reversed(steps):
         after[start] = max(after[start], after[end] + score)
-        backward[start] += backward[end] * each
-    floor = after[0] - SETTINGS.margin
+        backward[start] += backward[end] * odds
+    floor = after[first] - SETTINGS.margin
     return [
-        Span(*span[:5], min(forward[span.start] * each * backward[span.end] / backward[0], 1.0))
-        for span, each in zip(found, odds, strict=True)
-        if before[span.start] + span.score + after[span.end] > floor
+        Span(start, end, score, span.form, span.segment, min(forward[start] * odds * backward[end] / backward[first], 1.0))
+        for span, (start, end, score, odds) in zip(found, steps, strict=True)
+        if before[start] + score + after[end] > floor
     ]

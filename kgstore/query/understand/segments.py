@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from math import exp
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from kgstore.query.understand.beam import Path
 from kgstore.query.understand.compounds import NameForms
 from kgstore.query.understand.inventory import TRAIT, Inventory
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.methods import SETTINGS, SenseModel
-from kgstore.query.understand.scorer import Scores, field_of, is_unknown_name
+from kgstore.query.understand.scorer import Scores, SenseScorer, attention, field_of
 from kgstore.results import Clue, Kind, Scored, Segment
 
 _NEGLIGIBLE = 0.05  # log-odds that are not worth showing as a reason
@@ -53,31 +51,16 @@ def _is_weak(inventory: Inventory, rows: list[int], scores: list[float], concept
     """Whether many senses of other concepts are about as likely."""
     if len(rows) <= 1 / SETTINGS.weakest:
         return False
-    odds = [exp(score - max(scores)) for score in scores]
+    best = max(scores)
+    odds = [exp(score - best) for score in scores]
     agreeing = (
         each for row, each in zip(rows, odds, strict=True) if inventory.candidate(row).concept == concept
     )
     return sum(agreeing) < SETTINGS.weakest * sum(odds)
 
 
-def _guess(
-    inventory: Inventory, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int
-) -> tuple[Scored, ...]:
-    """The concepts that the other segments suggest for an unknown one."""
-    if scores.guesses is None or not is_unknown_name(inventory, lattice, lattice.spans[own]):
-        return ()
-    kinds, evidence = scores.guesses
-    weights = np.zeros(evidence.shape[1], np.float32)
-    others = [span for span in path.spans if span != own]
-    weights[others] = np.broadcast_to(scores.attention, (len(lattice.spans),) * 2)[own, others]
-    for column, slot in enumerate(scores.slots, len(lattice.spans)):
-        if own in slot.spans and slot.candidate in path.candidates:
-            weights[column] = getattr(model, slot.role)
-    return kinds.guess(evidence @ weights)
-
-
 def _clues(
-    lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, rival: int
+    scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, rival: int
 ) -> Iterator[Clue]:
     """What sets the chosen candidate of one segment above its rival."""
 
@@ -87,22 +70,17 @@ def _clues(
 
     own, chosen = path.spans[place], path.candidates[place]
     yield Clue(text(own), "prior", float(scores.unary[chosen] - scores.unary[rival]))
-    counted = scores.counted[chosen] - scores.counted[rival]
-    tables = [model.ir, model.cr, model.tc_concept]
-    attention = np.broadcast_to(scores.attention, (len(lattice.spans),) * 2)[own]
+    ours, theirs = (scorer.signals(lattice.candidates[each], scores) for each in (chosen, rival))
+    counted, cosines, titled = (lead := ours - theirs)[:3], lead[3:5], lead[5]
+    tables, shares = [model.ir, model.cr, model.tc_concept], attention(lattice, own)
     for span, candidate in zip(path.spans, path.candidates, strict=True):
         if span == own or model.by_token:
             continue
         parts = dict(
-            zip(("instance", "concept", "term"), attention[span] * counted[:, span] * tables, strict=False)
+            zip(("instance", "concept", "term"), shares[span] * counted[:, span] * tables, strict=False)
         )
-        if scores.cosines is not None:
-            cosines = scores.cosines[chosen, :, span] - scores.cosines[rival, :, span]
-            parts["vectors"] = attention[span] * cosines.dot([model.entity_vector, model.concept_vector])
-        if scores.titled is not None:
-            parts["title"] = (
-                attention[span] * model.title * np.diff(scores.titled[[rival, chosen], span] * 1)[0]
-            )
+        parts["vectors"] = shares[span] * cosines[:, span].dot([model.entity_vector, model.concept_vector])
+        parts["title"] = shares[span] * model.title * titled[span]
         for column, slot in enumerate(scores.slots, len(lattice.spans)):
             if slot.candidate == candidate and own in slot.spans:
                 parts[slot.role] = getattr(model, slot.role) * counted[:, column].dot(tables)
@@ -113,29 +91,24 @@ def _clues(
 
 
 def _evidence(
-    lattice: Lattice,
-    scores: Scores,
-    model: SenseModel,
-    path: Path,
-    place: int,
-    field: list[float],
-    traits: list[float],
+    scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, field: list[float]
 ) -> tuple[Clue, ...]:
     _, _, low, high = lattice.extents[path.spans[place]]
-    rivals = [n for n in range(low, high) if n != path.candidates[place] and traits[n]]
+    nouns = (n for n in range(low, high) if scores.traits[n, TRAIT["is_noun"]])
+    rivals = [n for n in nouns if n != path.candidates[place]]
     if not rivals:
         return ()
-    clues = _clues(lattice, scores, model, path, place, max(rivals, key=field.__getitem__))
+    clues = _clues(scorer, lattice, scores, model, path, place, max(rivals, key=field.__getitem__))
     return tuple(
         sorted((clue for clue in clues if abs(clue.weight) >= _NEGLIGIBLE), key=lambda clue: -clue.weight)
     )
 
 
 def segments_of(
-    inventory: Inventory, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, detail: Detail
+    scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, detail: Detail
 ) -> tuple[Segment, ...]:
-    text, tokens, words = lattice.text, lattice.tokens, lattice.words
-    field = field_of(lattice, scores, path.spans, path.candidates).tolist()
+    inventory, text, tokens, words = scorer.inventory, lattice.text, lattice.tokens, lattice.words
+    field = field_of(scores, path).tolist()
     segments = []
     for place, (span, chosen) in enumerate(zip(path.spans, path.candidates, strict=True)):
         first, after, low, high = lattice.extents[span]
@@ -161,15 +134,14 @@ def segments_of(
             ):
                 concept = ""
             if detail.explain:
-                nouns = inventory.traits[lattice.candidates, TRAIT["is_noun"]].tolist()
-                evidence = _evidence(lattice, scores, model, path, place, field, nouns)
+                evidence = _evidence(scorer, lattice, scores, model, path, place, field)
         is_inferred = False
         if kind != "term" and after - first > 1:
             kind, (concept, is_inferred) = "compound", detail.forms.concept_of(words[first:after])
         elif not concept and after - first > 1:
             concept, is_inferred = detail.forms.concept_of(words[first:after])[0], True
         if kind in ("unknown", "compound") and not concept:
-            alternatives = _guess(inventory, lattice, scores, model, path, span)
+            alternatives = scorer.guess(lattice, scores, model, path, span)
             concept, is_inferred = (alternatives[0].name, True) if alternatives else ("", False)
         mended = lattice.mended and any(words[n] != tokens[n].word for n in range(first, after))
         segments.append(

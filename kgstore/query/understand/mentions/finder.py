@@ -1,14 +1,15 @@
 """The entities and terms that a text mentions, and the names in it that the store lacks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, repeat
 from typing import NamedTuple
 
 from kgstore.choices import UnderstandMethod
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import Described, Describer
+from kgstore.query.understand.mentions.signals import Describer
 from kgstore.query.understand.mentions.spotting import (
     TextWord,
     abbreviated,
@@ -76,42 +77,40 @@ class _Reader:
         self._named: set[int] = set()
         self._short: dict[str, Annotation] = {}
 
-    def _link(self, term: Described, in_query: bool) -> tuple[Annotation, bool]:
-        choice = linking.choose(term)
-        score = linking.confidence(choice, in_query, self._weights)
-        found = self._describer.inventory.candidate(int(term.options.rows[choice.option]))
-        number = int(term.options.entities[choice.option])
-        link = Annotation(
-            term.spot.start,
-            term.spot.end,
-            score,
-            choice.is_name,
-            found.entity or None,
-            found.concept or None,
-            number,
-            choice.share,
-            choice.is_own,
-            choice.is_everyday,
-            found.term,
-            found.sense or None,
-        )
-        return link, linking.is_reported(choice, score, in_query, self._weights)
-
     def links(self, block: list[TextWord], in_query: bool) -> tuple[list[Annotation], list[Annotation]]:
         """The mentions, and the other terms of the best reading, which are too ordinary to be worth a link."""
         terms = self._describer.describe(self._prose, self._text, block, in_query, self._named)
-        scored = [self._link(term, in_query) for term in terms]
-        kept = _apart([link for link, is_reported in scored if is_reported])
-        unknown = list(_unknown(block, kept, [link for link, _ in scored], self._describer.is_title))
+        scores, is_reported = linking.links(terms, in_query, self._weights)
+        facts = scores, linking.are_names(terms), terms.has("share"), linking.are_everyday(terms)
+        every = [
+            Annotation(
+                spot.start,
+                spot.end,
+                score,
+                is_name,
+                meant.entity or None,
+                meant.concept or None,
+                number,
+                share,
+                is_own,
+                is_everyday,
+                meant.term,
+                meant.sense or None,
+            )
+            for spot, (meant, number, is_own, _, _), score, is_name, share, is_everyday in zip(
+                terms.spots, terms.meanings, *(each.tolist() for each in facts), strict=True
+            )
+        ]
+        kept = _apart(compress(every, is_reported.tolist()))
+        unknown = _unknown(block, kept, every, self._describer.is_title)
         found = list(self._carried(block, _apart([*unknown, *kept])))
         self._named.update(link.number for link in found if link.number >= 0)
         taken = {place for link in found for place in range(link.start, link.end)}
-        segments = (
-            link._replace(score=link.share)
-            for term, (link, _) in zip(terms, scored, strict=True)
-            if term.is_segment
-        )
-        return found, _apart([link for link in segments if taken.isdisjoint(range(link.start, link.end))])
+        return found, [
+            Annotation(link.start, link.end, link.share, *link[3:])
+            for link in compress(every, terms.has("segment").tolist())
+            if taken.isdisjoint(range(link.start, link.end))
+        ]
 
     def _carried(self, block: list[TextWord], links: Sequence[Annotation]) -> Iterator[Annotation]:
         """`Hasek` after `Jesse Hasek`, and `LLM` after `large language model (LLM)`."""
@@ -123,12 +122,12 @@ class _Reader:
                 continue
             link = starting.get(place)
             if link is None or link.end == place + 1:
-                if (start := abbreviated(block, place)) is not None:
+                if word.is_acronym and (start := abbreviated(block, place)) is not None:
                     is_long_form = before and (before.start, before.end) == (start, place)
                     self._short[word.singular] = (
                         before if before and is_long_form else _unlinked_abbreviation(place, link)
                     )
-                elif is_spelled_out(block, place):
+                elif word.is_acronym and is_spelled_out(block, place):
                     after = starting.get(place + 1)
                     is_long_form = after and abbreviates(word.singular, block[after.start : after.end])
                     self._short[word.singular] = (
@@ -155,7 +154,7 @@ def _unlinked_abbreviation(place: int, link: Annotation | None) -> Annotation:
     return link if link and link.is_own else Annotation(place, place + 1, 1.0, is_name=True)
 
 
-def _apart(links: Sequence[Annotation]) -> list[Annotation]:
+def _apart(links: Iterable[Annotation]) -> list[Annotation]:
     """Of links that overlap, the one that is likely to explain most words."""
     taken: set[int] = set()
     kept = []
@@ -210,11 +209,10 @@ def annotate(db: Database, text: str, method: UnderstandMethod = "default") -> I
     reader = _Reader(describer, text, linking.fitted_weights(), model_of(method))
     for number, block in enumerate(blocks(describer.inventory, text)):
         mentioned, others = reader.links(block, not number and is_query(block))
-        for link in sorted([*mentioned, *others], key=lambda link: link.start):
+        both = [*zip(mentioned, repeat(True)), *zip(others, repeat(False))]
+        for link, is_mention in sorted(both, key=lambda each: each[0].start):
             start, end = block[link.start].start, block[link.end - 1].end
-            yield Placed(
-                start, end + bool(_INITIALS.fullmatch(text, start, end + 1)), link, link not in others
-            )
+            yield Placed(start, end + bool(_INITIALS.fullmatch(text, start, end + 1)), link, is_mention)
 
 
 def find_mentions(

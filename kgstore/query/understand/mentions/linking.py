@@ -7,16 +7,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kgstore.numeric.linalg import Floats, sigmoid, softmax
+from kgstore.numeric.linalg import Floats, sigmoid
 from kgstore.paths import packaged
-from kgstore.query.understand.mentions.signals import MEANING_FEATURES, SPOT_FEATURES, Described
+from kgstore.query.understand.mentions.signals import COLUMN, LINK_FEATURES, Described
 
-LINK_FEATURES = (*SPOT_FEATURES, *MEANING_FEATURES, "share", "log share")
-_AT = {name: column for column, name in enumerate(LINK_FEATURES)}
 Weights = Mapping[str, Floats]
 
 
@@ -34,26 +32,14 @@ class LinkingSettings:
 SETTINGS = LinkingSettings()
 
 
-class Chosen(NamedTuple):
-    """The likeliest meaning of a term."""
+def are_names(terms: Described) -> NDArray[np.bool_]:
+    """`Iraqi` leads to Iraq, but is an adjective."""
+    return (terms.has("name") > 0) & (terms.has("modifier") < 0.5)
 
-    option: int
-    share: float  # its probability among the term's meanings
-    features: Floats  # `LINK_FEATURES`
-    is_own: bool
 
-    @property
-    def is_name(self) -> bool:
-        """`Iraqi` leads to Iraq, but is an adjective."""
-        return self.has("name") > 0 and self.has("modifier") < 0.5
-
-    @property
-    def is_everyday(self) -> bool:
-        """Whether it is an adjective, or in the store's texts over 300 times."""
-        return self.has("modifier") >= 0.5 or 5 * self.has("frequency") > np.log(300)
-
-    def has(self, feature: str) -> float:
-        return float(self.features[_AT[feature]])
+def are_everyday(terms: Described) -> NDArray[np.bool_]:
+    """Whether each is an adjective, or in the store's texts over 300 times."""
+    return np.asarray((terms.has("modifier") >= 0.5) | (5 * terms.has("frequency").astype(float) > np.log(300)))
 
 
 @cache
@@ -65,41 +51,30 @@ def fitted_weights() -> Weights:
     }
 
 
-def choose(term: Described) -> Chosen:
-    shares = softmax(term.odds)
-    best = int(shares.argmax())
-    share = float(shares[best])
-    features = np.concatenate([term.features, term.meanings[best], [share, np.log(share)]], dtype=np.float32)
-    return Chosen(best, share, features, term.options.is_own[best])
-
-
-def model_for(choice: Chosen, in_query: bool) -> str:
+def models_for(terms: Described, in_query: bool) -> NDArray[np.str_]:
     """Each kind of mention has weights of its own, since the same evidence means different things in each."""
-    kind = "name" if choice.has("proper") else "term"
-    return f"{kind} in a query" if in_query else "capital" if choice.has("capital") else kind
+    if in_query:
+        return np.where(terms.has("proper"), "name in a query", "term in a query")
+    return np.where(terms.has("capital"), "capital", np.where(terms.has("proper"), "name", "term"))
 
 
-def _odds(choice: Chosen, weights: Floats) -> float:
-    """A name that only the dictionary has is never a labelled link, which does not make it wrong."""
-    unfair = choice.has("name") * choice.has("synset") * weights[_AT["synset"]]
-    return float(choice.features @ weights - unfair)
-
-
-def confidence(choice: Chosen, in_query: bool, weights: Weights) -> float:
-    """The probability that the words name this meaning."""
-    if choice.is_own and not (choice.has("name in lower case") and choice.has("capitalised") < 0.5):
-        return SETTINGS.own * choice.share
-    # The labelled queries have no capitals, so a short text whose case tells something is half prose.
-    is_cased = choice.has("capital") or choice.has("lower")
-    models = {model_for(choice, in_query), model_for(choice, in_query and not is_cased)}
-    return float(sigmoid(sum(_odds(choice, weights[model]) for model in models) / len(models)))
-
-
-def is_reported(choice: Chosen, score: float, in_query: bool, weights: Weights) -> bool:
-    s, is_name = SETTINGS, choice.has("proper")
-    if score < (s.least_in_prose if not in_query else s.least_name if is_name else s.least_term):
-        return False
-    if not is_name and not choice.is_own and choice.has("verb") > s.verb:
-        return False
-    least = s.worth if choice.has("one word") and not is_name else s.worth_long
-    return in_query or choice.is_own or bool(sigmoid(_odds(choice, weights["worth"])) >= least)
+def links(terms: Described, in_query: bool, weights: Weights) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The probability that each term's words name its meaning, and whether it is reported."""
+    s, has, table = SETTINGS, terms.has, np.array(list(weights.values()))
+    # A name that only the dictionary has is never a labelled link, which does not make it wrong.
+    by_model = table @ terms.features.T - has("name") * has("synset") * table[:, COLUMN["synset"], None]
+    models = np.array(list(weights))[:, None]
+    odds = (by_model * (models == models_for(terms, False))).sum(axis=0)
+    if in_query:
+        # The labelled queries have no capitals, so a short text whose case tells something is half prose.
+        as_query = (by_model * (models == models_for(terms, True))).sum(axis=0)
+        odds = np.where(has("capital") + has("lower"), (odds + as_query) / 2, as_query)
+    is_own, is_name = np.array([each.is_own for each in terms.meanings], bool), has("proper") > 0
+    is_sure = is_own & ~((has("name in lower case") > 0) & (has("capitalised") < 0.5))
+    scores = np.where(is_sure, s.own * has("share").astype(float), sigmoid(odds.astype(float)))
+    is_reported = is_name | is_own | (has("verb") <= np.float64(s.verb))
+    if in_query:
+        return scores, is_reported & (scores >= np.where(is_name, s.least_name, s.least_term))
+    least = np.where((has("one word") > 0) & ~is_name, s.worth, s.worth_long)
+    is_worth = is_own | (sigmoid(by_model[list(weights).index("worth")]) >= least)
+    return scores, is_reported & is_worth & (scores >= s.least_in_prose)

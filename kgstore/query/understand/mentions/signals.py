@@ -1,6 +1,7 @@
 """What speaks for each mention and for each of its meanings: its counts, its spelling, and the words around it."""
 
 import math
+import struct
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,12 +12,12 @@ from kgstore.model.entities import KINDS, Entities
 from kgstore.model.lexicon import Lexicon
 from kgstore.model.spelling import Speller, Vocabulary
 from kgstore.model.word_vectors import WordVectors
-from kgstore.numeric.linalg import Floats, Ints
-from kgstore.query.understand.inventory import DISCOVERED, OWN, PLAIN, PROPER, TERM, TRAIT, Form, Inventory
+from kgstore.numeric.linalg import Floats
+from kgstore.query.understand.inventory import DISCOVERED, OWN, PLAIN, PROPER, TERM, TRAIT, Candidate, Form, Inventory
 from kgstore.query.understand.mentions.spotting import Spot, TextWord, mended_spots, spots_of
 from kgstore.query.understand.prose import ProseReader
 from kgstore.query.understand.scorer import field_of
-from kgstore.query.understand.segmentation import WORD_COLUMN, Span
+from kgstore.query.understand.segmentation import WORD_COLUMN
 from kgstore.store.arrays import Folder, Index
 from kgstore.store.database import Database, Part
 from kgstore.text.names import split_title
@@ -77,62 +78,63 @@ SPOT_FEATURES = (
     *("capital", "lower", "opens", "respelled", "mended", "completed"),
     *("capitalised", "least capitalised", "frequency", "common", "verb", "modifier"),
     *("inside term", "inside name", "crosses term", "bond inside", "bond before", "bond after"),
-    *("alone", "beside capital", "beside name", "beside term", "segment"),
+    *("alone", "beside capital", "beside name", "beside term"),
 )
+_TRAITS = [WORD_COLUMN[name] for name in ("capitalised", "frequency", "verb", "modifier")]
+_CHANGES = {"": (0, 0, 0), "respelled": (1, 0, 0), "mended": (0, 1, 0), "completed": (0, 0, 1)}
 
 
-def spot_features(
-    block: Sequence[TextWord],
-    spot: Spot,
-    traits: Sequence[Sequence[float]],
-    covering: Sequence[Sequence[Spot]],
-) -> dict[str, float]:
-    """For each word of the block, `traits` has its `WORD_FEATURES` and `covering` the terms that it is in."""
-    start, end = spot[:2]
-    words, size = block[start:end], end - start
+def _own_features(block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequence[float]]) -> tuple[float, ...]:
+    """`SPOT_FEATURES` up to `modifier`. `traits` has the `_TRAITS` of each word."""
+    start, end, _, _, change = spot
+    size, first = end - start, block[start]
+    if size == 1:
+        capitalised, frequency, verb, modifier = traits[start]
+        return (
+            *(1, 1, 0, len(block) == 1, len(first.word) <= 3, 0, 0),
+            *(first.is_capital and not first.is_lower, first.is_lower, first.opens, *_CHANGES[change]),
+            *(capitalised, capitalised, frequency, frequency * (1 - capitalised), verb, modifier),
+        )
+    words = block[start:end]
     content = [n for n in range(start, end) if block[n].word not in FUNCTION_WORDS] or [start]
-    beside = [start - 1] * (start > 0 and block[start - 1].joined) + [end] * words[-1].joined
-    beside = [n for n in beside if block[n].word not in FUNCTION_WORDS]
-    # A neighbour that belongs to a term of its own is no sign of a longer name that the store lacks.
-    loose = [n for n in beside if not any(b - a > 1 and (b == start or a == end) for a, b, *_ in covering[n])]
-    overlapping = [*covering[start], *covering[end - 1]]
-    around = [x for x in overlapping if x.start <= start and end <= x.end and x.end - x.start > size]
-    capitalised = [traits[n][WORD_COLUMN["capitalised"]] for n in content]
-    is_capital = any(word.is_capital for word in words)
     is_lower = any(block[n].is_lower for n in content)
-    return {
-        "bias": 1,
-        "one word": size == 1,
-        "words": math.log(size),
-        "whole text": size == len(block),
-        "alone": not beside,
-        "capital": is_capital and not is_lower,
-        "lower": is_lower,
-        "opens": words[0].opens and size == 1,
-        "short": size == 1 and len(words[0].word) <= 3,
-        "function edge": size > 1 and (words[0].word in FUNCTION_WORDS or words[-1].word in FUNCTION_WORDS),
-        "inside term": bool(around),
-        "crosses term": any(a < start < b < end or start < a < end < b for a, b, *_ in overlapping),
-        "bond inside": min((word.bond for word in words[:-1]), default=0),
-        "bond before": block[start - 1].bond if start else 0,
-        "bond after": words[-1].bond,
-        "beside capital": (is_capital or words[0].opens) and any(block[n].is_capital for n in beside),
-        "beside name": max((traits[n][WORD_COLUMN["capitalised"]] for n in loose), default=0),
-        "capitalised": max(capitalised),
-        "least capitalised": min(capitalised),
-        "frequency": min(traits[n][WORD_COLUMN["frequency"]] for n in content),
-        "common": min(
-            traits[n][WORD_COLUMN["frequency"]] * (1 - traits[n][WORD_COLUMN["capitalised"]]) for n in content
-        ),
-        "inside name": max(
-            (math.log1p(x.form.mentions) / 3 for x in around if x.form.flags & PROPER), default=0
-        ),
-        "beside term": len(beside) > len(loose),
-        "verb": traits[start][WORD_COLUMN["verb"]] * (size == 1),
-        "modifier": traits[start][WORD_COLUMN["modifier"]] * (size == 1),
-        **{change: spot.change == change for change in ("respelled", "mended", "completed")},
-        "comma": not all(word.joined for word in words[:-1]),
-    }
+    is_edged = first.word in FUNCTION_WORDS or words[-1].word in FUNCTION_WORDS
+    capitals, frequencies, _, _ = zip(*(traits[n] for n in content), strict=True)
+    common = min(traits[n][1] * (1 - traits[n][0]) for n in content)
+    return (
+        *(1, 0, math.log(size), size == len(block), 0, is_edged, not all(word.joined for word in words[:-1])),
+        *(not is_lower and any(word.is_capital for word in words), is_lower, 0, *_CHANGES[change]),
+        *(max(capitals), min(capitals), min(frequencies), common, 0, 0),
+    )
+
+
+def _place_features(
+    block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequence[float]], covering: Sequence[Sequence[Spot]]
+) -> tuple[float, ...]:
+    """The rest of `SPOT_FEATURES`. `covering` has the terms of several words that each word is in."""
+    start, end = spot.start, spot.end
+    is_inside = crosses = is_beside_capital = is_beside_term = False
+    is_alone, inside_name, beside_name = True, 0.0, 0.0
+    for a, b, form, _, _ in (*covering[start], *covering[end - 1]):
+        crosses = crosses or a < start < b < end or start < a < end < b
+        if a <= start and end <= b and b - a > end - start:
+            is_inside = True
+            inside_name = max(inside_name, math.log1p(form.mentions) / 3 * (form.flags & PROPER > 0))
+    for joint, place in ((start - 1, start - 1), (end - 1, end)):
+        if block[joint].joined and block[place].word not in FUNCTION_WORDS:  # the last word is joined to none
+            is_alone, is_beside_capital = False, is_beside_capital or block[place].is_capital
+            # A neighbour that belongs to a term of its own is no sign of a longer name that the store lacks.
+            if covering[place] and any(x.end == start or x.start == end for x in covering[place]):
+                is_beside_term = True
+            else:
+                beside_name = max(beside_name, traits[place][0])
+    if is_beside_capital:
+        is_beside_capital = block[start].opens or any(word.is_capital for word in block[start:end])
+    bond = min([word.bond for word in block[start : end - 1]]) if end - start > 1 else 0
+    return (
+        *(is_inside, inside_name, crosses, bond, block[start - 1].bond, block[end - 1].bond),
+        *(is_alone, is_beside_capital, beside_name, is_beside_term),
+    )
 
 
 # Of a meaning: whatever the text, by the term's case, and by its context.
@@ -142,82 +144,92 @@ FIXED = (
     *("term links", "term lower", "term upper"),
 )
 CASE = ("name with capital", "name in lower case", "acronym")
-CONTEXT = ("context", "title words", "named before")
-MEANING_FEATURES = (*FIXED, *CASE, *CONTEXT)
+CONTEXT = ("context", "title words", "named before", "segment", "share", "log share")
+LINK_FEATURES = (*SPOT_FEATURES, *FIXED, *CASE, *CONTEXT)
+COLUMN = {name: column for column, name in enumerate(LINK_FEATURES)}
+_PROPER, _CAPITAL, _LOWER = FIXED.index("proper"), COLUMN["capital"], COLUMN["lower"]
+_ROW = struct.Struct(f"{len(LINK_FEATURES)}f")  # far quicker than NumPy at turning Python's numbers into floats
 _PUBLIC = ("article", "target", "synset")  # any other kind of entity is from the user's own data
 _WELL_KNOWN = math.log(100)  # texts that refer to an entity
-_KEPT_FORMS = 1 << 15
+_KEPT_MEANINGS = 1 << 15
 
 
-class FormMeanings(NamedTuple):
-    """The meanings of one form."""
+class Meaning(NamedTuple):
+    """Of one form."""
 
-    rows: Ints  # of the `Inventory`
-    entities: Ints  # -1 for none
-    is_own: list[bool]  # from the user's documents, catalogue or ontology
-    others: list[frozenset[str]]  # the words of each one's title that the form lacks
-    fixed: Floats
+    candidate: Candidate
+    entity: int  # -1 for none
+    is_own: bool  # from the user's documents, catalogue or ontology
+    others: frozenset[str]  # the words of its title that the form lacks
+    fixed: tuple[float, ...]
 
 
 class Described(NamedTuple):
-    spot: Spot
-    options: FormMeanings
-    meanings: Floats  # a row of `MEANING_FEATURES` for each option
-    features: Floats  # `SPOT_FEATURES`
-    odds: Floats  # the scorer's, of each option
-    is_segment: bool  # whether the best reading of its sentence has it as a noun phrase
+    """The terms of a block, each with its likeliest meaning."""
+
+    spots: list[Spot]
+    meanings: list[Meaning]
+    features: Floats  # a row of `LINK_FEATURES` for each
+
+    def has(self, feature: str) -> Floats:
+        return self.features[:, COLUMN[feature]]
+
+
+def noun_rows(form: Form) -> range:
+    """Its meanings, as rows of the `Inventory`."""
+    return range(form.low + (form.flags & PLAIN > 0), form.high)
 
 
 class Describer:
-    """Gives the features of the terms in a block, and remembers the forms that it has met."""
+    """Gives the features of the terms in a block, and remembers the meanings that it has met."""
 
     def __init__(self, db: Database) -> None:
         self.inventory, self._entities = db.part(Inventory), db.part(Entities)
         self._lexicon, self._counts = db.part(Lexicon), db.part(LinkCounts)
         self.db = db
-        self._options = lru_cache(_KEPT_FORMS)(self._options_of)
+        self.meaning = lru_cache(_KEPT_MEANINGS)(self._meaning)
+        self._full_name = lru_cache(_KEPT_MEANINGS)(self._counts.full_names.get)
 
-    def _options_of(self, form: Form, phrase: str) -> FormMeanings:
-        rows = [row for row in range(form.low, form.high) if self.inventory.traits[row, TRAIT["is_noun"]]]
-        entities, own, others, fixed = [], [], [], []
-        for row in rows:
-            found, traits = self.inventory.candidate(row), self.inventory.traits[row]
-            entity = self._entities.by_key.get(found.entity) if found.entity else -1
-            kind = KINDS[self._entities.kinds[entity]] if entity >= 0 else ""
-            is_own = kind not in _PUBLIC if kind else form.flags & (OWN | DISCOVERED) > 0
-            is_own |= f"{found.term} {entity}" in self._counts.own
-            title, qualifier = split_title(found.name)
-            title, term = normalize(title), self._lexicon.rows.get(found.term)
-            # The inventory calls none of the user's own meanings proper.
-            meanings = self._lexicon.meanings(found.term) if is_own else ()
-            proper = traits[TRAIT["proper"]] or any(x.proper and x.entity_id == entity for x in meanings)
-            entities.append(entity)
-            own.append(is_own)
-            others.append(frozenset(normalize(found.name).split()) - FUNCTION_WORDS - set(phrase.split()))
-            fixed.append(
-                [
-                    math.log(max(traits[TRAIT["probability"]], 1e-12)),
-                    proper,
-                    kind in ("synset", "") and not is_own,
-                    kind == "target" and not is_own,
-                    not found.concept and not is_own,
-                    *(self._counts.entities[entity] if entity >= 0 else (0, 0, 0)),
-                    title == found.term or is_own,
-                    title != found.term and f" {found.term} " in f" {title} " and not is_own,
-                    title.endswith(f" {found.term}") and not is_own,
-                    len(rows) == 1,
-                    bool(qualifier) and not is_own,
-                    found.name.lower().startswith(f"{found.term}, "),
-                    proper and (entity < 0 or self._entities.proper[entity]),
-                    found.term != phrase,
-                    *(self._counts.terms[term] if term >= 0 else (0, 0, 0)),
-                ]
-            )
-        features = np.array(fixed, np.float32)
+    def _entity(self, row: int) -> int:
+        key = self.inventory.candidate(row).entity
+        return self._entities.by_key.get(key) if key else -1
+
+    def _fame(self, entity: int) -> list[float]:
+        return self._counts.entities[entity].tolist() if entity >= 0 else [0, 0, 0]
+
+    def _meaning(self, form: Form, phrase: str, option: int) -> Meaning:
+        rows = noun_rows(form)
+        found, traits = self.inventory.candidate(rows[option]), self.inventory.traits[rows[option]].tolist()
+        entity = self._entity(rows[option])
+        kind = KINDS[self._entities.kinds[entity]] if entity >= 0 else ""
+        is_own = kind not in _PUBLIC if kind else form.flags & (OWN | DISCOVERED) > 0
+        is_own |= f"{found.term} {entity}" in self._counts.own
+        title, qualifier = split_title(found.name)
+        title, term = normalize(title), self._lexicon.rows.get(found.term)
+        # The inventory calls none of the user's own meanings proper.
+        meanings = self._lexicon.meanings(found.term) if is_own else ()
+        proper = traits[TRAIT["proper"]] or any(x.proper and x.entity_id == entity for x in meanings)
         # The user's own entities have no fame, and their prior must not lose to that of the others.
-        fame = slice(FIXED.index("texts"), FIXED.index("length") + 1)
-        features[own, fame] = features[:, fame].max(axis=0)
-        return FormMeanings(np.array(rows), np.array(entities), own, others, features)
+        fame = np.max([self._fame(self._entity(row)) for row in rows], 0) if is_own else self._fame(entity)
+        fixed = [
+            math.log(max(traits[TRAIT["probability"]], 1e-12)),
+            proper,
+            kind in ("synset", "") and not is_own,
+            kind == "target" and not is_own,
+            not found.concept and not is_own,
+            *fame,
+            title == found.term or is_own,
+            title != found.term and f" {found.term} " in f" {title} " and not is_own,
+            title.endswith(f" {found.term}") and not is_own,
+            len(rows) == 1,
+            bool(qualifier) and not is_own,
+            found.name.lower().startswith(f"{found.term}, "),
+            proper and (entity < 0 or self._entities.proper[entity]),
+            found.term != phrase,
+            *(self._counts.terms[term].tolist() if term >= 0 else (0, 0, 0)),
+        ]
+        others = frozenset(normalize(found.name).split()).difference(phrase.split()) - FUNCTION_WORDS
+        return Meaning(found, entity, is_own, others, tuple(map(float, fixed)))
 
     def is_surname(self, word: TextWord) -> bool:
         """Whether a word is seldom in lower case, and is not chiefly the whole name of something, as `Mexico` is."""
@@ -225,7 +237,7 @@ class Describer:
             return False
         if not word.form.flags & TERM:
             return True
-        first = dict(zip(FIXED, self._options(word.form, word.word).fixed[0].tolist(), strict=True))
+        first = dict(zip(FIXED, self.meaning(word.form, word.word, 0).fixed, strict=True))
         return not (first["is title"] and first["name"] and first["length"] and first["texts"] > _WELL_KNOWN)
 
     def is_title(self, word: TextWord) -> bool:
@@ -234,30 +246,34 @@ class Describer:
 
     def _scored(
         self, reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]
-    ) -> Iterator[tuple[Floats, Floats, bool]]:
-        """For each spot: its meanings' scores, the context's part in those, and whether it is a segment."""
-        of_passages = {id(word.passage): (word.passage, list[Span]()) for word in block}
-        for start, end, form, *_ in spots:
-            place = block[start].place
-            of_passages[id(block[start].passage)][1].append(Span(place, place + end - start, 0.0, form))
+    ) -> Iterator[tuple[int, float, float, bool] | None]:
+        """For each spot: its likeliest meaning, its share, the context's part in its score, and whether it is a segment.
+
+        None for a function word that is no name here.
+        """
         found = {}
-        for passage, asides in of_passages.values():
+        for first in [place for place, word in enumerate(block) if not word.place]:
+            passage = block[first].passage
+            after = first + len(passage.words)
+            asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
             lattice, scores, path = reader.read(reader.lattice(passage, asides=asides))
-            field = field_of(lattice, scores, path.spans, path.candidates)
-            field[path.candidates] += 1e-3  # of equals, the one that the search took
-            chosen = set(path.candidates)
-            for span, (_, _, low, high) in zip(lattice.spans, lattice.extents, strict=True):
-                low += span.form.flags & PLAIN > 0 and lattice.candidates[low] == span.form.low
-                context = field[low:high] - scores.unary[low:high]
-                key = id(passage), span.start, span.end - span.start, span.form
-                found[key] = field[low:high], context, not chosen.isdisjoint(range(low, high))
-        for start, end, form, *_ in spots:
-            yield found[id(block[start].passage), block[start].place, end - start, form]
+            field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
+            for candidate in path.candidates:
+                field[candidate] += 1e-3  # of equals, the one that the search took
+            for number, (start, end, low, high) in enumerate(lattice.extents):
+                form = lattice.spans[number].form
+                low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
+                if form.flags & TERM and (odds := field[low:high]):
+                    best = odds.index(top := max(odds))
+                    share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
+                    context = top - scores.unary.item(low + best)
+                    found[first + start, first + end, form] = best, share, context, chosen.get(number, -1) >= low
+        return (found.get(spot[:3]) for spot in spots)
 
     def _spots(self, text: str, block: list[TextWord], in_query: bool) -> list[Spot]:
         found = spots_of(self.inventory, block)
         for place, word in enumerate(block):
-            if (row := self._counts.full_names.get(word.word)) >= 0:
+            if (row := self._full_name(word.word)) >= 0:
                 form = self.inventory.form(name := self._lexicon.terms[row])
                 found += [Spot(place, place + 1, form, name, "completed")] * (form.flags & TERM > 0)
         if in_query:
@@ -268,53 +284,40 @@ class Describer:
 
     def describe(
         self, reader: ProseReader, text: str, block: list[TextWord], in_query: bool, named: Container[int]
-    ) -> list[Described]:
+    ) -> Described:
         """Each term of a block. `named` has the entities that earlier blocks mention."""
         spots = [
             spot
             for spot in self._spots(text, block, in_query)
             if block[spot.start].passage is block[spot.end - 1].passage
         ]
-        scored = list(self._scored(reader, block, spots))
-        options = [self._options(spot.form, spot.phrase) for spot in spots]
-        words = self.inventory.word_features.take([word.form.word for word in block])
+        traits = np.concatenate([word.passage.features for word in block if not word.place])[:, _TRAITS].tolist()
         present = {word.word for word in block}
-        # A full name in this block counts as one in an earlier block does.
-        full = {
-            int(each.entities[0]): spot
-            for spot, each in zip(spots, options, strict=True)
-            if spot.end - spot.start > 1 and not spot.change and each.entities[0] >= 0
-        }
-        covering: list[list[Spot]] = [[] for _ in block]
-        for spot in spots:
-            for place in range(spot.start, spot.end) if spot.change != "completed" else ():
-                covering[place].append(spot)
-        found, traits = [], words.tolist()
-        for spot, each, (odds, context, is_segment) in zip(spots, options, scored, strict=True):
-            if not len(odds):  # a function word that is no name here
+        full: dict[int, Spot] = {}  # a full name in this block counts as one in an earlier block does
+        covering: list[tuple[Spot, ...]] = [()] * len(block)
+        for spot in [spot for spot in spots if spot.end - spot.start > 1]:
+            for place in range(spot.start, spot.end):
+                covering[place] += (spot,)
+            if not spot.change and (entity := self.meaning(spot.form, spot.phrase, 0).entity) >= 0:
+                full[entity] = spot
+        kept, meanings, rows = [], [], []
+        for spot, scored in zip(spots, self._scored(reader, block, spots), strict=True):
+            if scored is None:
                 continue
-            features = spot_features(block, spot, traits, covering) | {"segment": is_segment}
-            proper = each.fixed[:, FIXED.index("proper")]
-            meanings = np.column_stack(
-                [
-                    each.fixed,
-                    proper * features["capital"],
-                    proper * features["lower"],
-                    proper * block[spot.start].is_acronym,
-                    context,
-                    [not present.isdisjoint(others) for others in each.others],
-                    [
-                        entity in named or _is_longer_elsewhere(full.get(entity), spot)
-                        for entity in each.entities.tolist()
-                    ],
-                ]
-            )
-            row = np.array([features[name] for name in SPOT_FEATURES], np.float32)
-            found.append(Described(spot, each, meanings.astype(np.float32), row, odds, is_segment))
-        return found
+            best, share, context, is_segment = scored
+            meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
+            _, entity, _, others, fixed = meaning
+            proper = fixed[_PROPER]
+            case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
+            is_named = entity in named or (entity in full and _is_longer_elsewhere(full[entity], spot))
+            around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
+            rows.append(_ROW.pack(*own, *_place_features(block, spot, traits, covering), *fixed, *case, *around))
+            kept.append(spot)
+            meanings.append(meaning)
+        return Described(kept, meanings, np.frombuffer(b"".join(rows), np.float32).reshape(-1, len(COLUMN)))
 
 
-def _is_longer_elsewhere(other: Spot | None, spot: Spot) -> bool:
-    if other is None or other.end - other.start <= spot.end - spot.start:
+def _is_longer_elsewhere(other: Spot, spot: Spot) -> bool:
+    if other.end - other.start <= spot.end - spot.start:
         return False
     return other.end <= spot.start or other.start >= spot.end

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from kgstore.model.spelling import Speller
 from kgstore.query.understand import segmentation
 from kgstore.query.understand.inventory import PLAIN, PROPER, TERM, UNKNOWN, Form, Inventory
-from kgstore.query.understand.lattice import Passage, breaks_of, passages
+from kgstore.query.understand.lattice import Passage, passages
 from kgstore.text.plurals import singular_acronym
 from kgstore.text.sentence import Sentence, sentences
 from kgstore.text.spelling import spaced
@@ -38,16 +38,19 @@ def _spellings(
     first = forms.get(1)
     if len(words[0]) in _RUN_TOGETHER and not (first and first.flags & TERM):
         yield from ((1, phrase) for phrase in spaced(words[0], inventory.matcher))
-    for size in range(1, len(words) + 1):
-        phrase, last = " ".join(words[:size]), words[size - 1]
-        for place, word in enumerate(words[:size]):
-            if word.endswith("s") and word not in FUNCTION_WORDS:
-                yield size, " ".join([*words[:place], word[:-1], "'s", *words[place + 1 : size]])
-            if place and FUNCTION_WORDS.isdisjoint(words[place - 1 : place + 1]):
-                yield size, " ".join(words[:place]) + " ".join(words[place:size])
+    respellings: list[str] = []  # of the words so far, each with one change
+    for size, last in enumerate(words, 1):
+        respellings = [f"{each} {last}" for each in respellings]
+        if last not in FUNCTION_WORDS:
+            if last.endswith("s"):
+                respellings.append(" ".join([*words[: size - 1], last[:-1], "'s"]))
+            if size > 1 and words[size - 2] not in FUNCTION_WORDS:
+                respellings.append(" ".join(words[: size - 1]) + last)
+        for phrase in respellings:
+            yield size, phrase
         is_town = size in forms and forms[size].flags & TERM and last not in FUNCTION_WORDS
         if is_town and size < len(words) and len(words[size]) == 2 and words[size] not in FUNCTION_WORDS:
-            yield from ((size + 1, each) for each in _with_region(inventory, phrase, words[size]))
+            yield from ((size + 1, each) for each in _with_region(inventory, " ".join(words[:size]), words[size]))
 
 
 def respelled(
@@ -73,6 +76,7 @@ SETTINGS = SpottingSettings()
 ROMAN_NUMERAL = re.compile("x{0,2}(?:i[vx]|v?i{0,3})")
 _ENTITY = re.compile(r"&#?\w+;")
 _INSIDE_TERM = re.compile(r"\s*[-‐‑&/]?\s*|[.,;!'’:]\s*|_")
+_JOINTS = frozenset({"-", " ", "  ", "\N{NO-BREAK SPACE}"})
 
 
 class TextWord(NamedTuple):
@@ -92,10 +96,7 @@ class TextWord(NamedTuple):
     bond: float  # the log-odds that it is in one segment with the next word
     passage: Passage
     place: int  # in that
-
-    @property
-    def form(self) -> Form:
-        return self.forms.get(1, UNKNOWN)
+    form: Form  # of this word alone
 
 
 class Spot(NamedTuple):
@@ -108,46 +109,29 @@ class Spot(NamedTuple):
     change: Literal["", "respelled", "mended", "completed"] = ""  # how they differ from the text's
 
 
-def _words(inventory: Inventory, passage: Passage, offset: int) -> Iterator[TextWord]:
+def _words(passage: Passage, offset: int) -> Iterator[TextWord]:
     """Of a sentence, or a window of a long one."""
-    _, own, words, known = passage
-    opens = not any(map(str.isalnum, passage.text[: own[0].start]))
-    first = 0 if opens else own[0].start
-    text, offset = passage.text[first : own[-1].end], offset + first
-    sentence = Sentence(text)
-    tokens = [Token(word, sentence.start(n), sentence.end(n)) for n, word in enumerate(sentence.words)]
-    written, gaps, upper = sentence.written, sentence.gaps[:-1], sentence.capitals
-    function = [word in FUNCTION_WORDS for word in words]
-    is_cased = any(upper) and not sentence.is_headline
-    features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known])
-    bonds = segmentation.joints_of(
-        features, known, segmentation.joinable_words(function, breaks_of(text, tokens))
-    )
-    for n, (token, before, after) in enumerate(zip(tokens, gaps, [*gaps[1:], "\n\n"], strict=True)):
-        is_opening = sentence.opens(n) and (opens or n > 0)
-        is_acronym = not text.isupper() and sum(map(str.isupper, written[n])) > 1
-        is_handle = before.endswith("@")
+    _, tokens, words, known, breaks, _, affinities = passage
+    is_start = not any(map(str.isalnum, passage.text[: tokens[0].start]))
+    sentence = Sentence(passage.text[0 if is_start else tokens[0].start : tokens[-1].end])
+    is_cased, is_shouted = any(sentence.capitals) and not sentence.is_headline, sentence.text.isupper()
+    joinable = segmentation.joinable_words([word in FUNCTION_WORDS for word in words], breaks)
+    bonds, gaps = segmentation.joints_of(affinities, known, joinable), sentence.gaps[:-1]
+    rows = zip(tokens, sentence.written, sentence.capitals, gaps, [*gaps[1:], "\n\n"], known, bonds, strict=True)
+    for n, ((word, start, end), written, is_upper, before, after, forms, bond) in enumerate(rows):
+        is_acronym = not (is_shouted or written.islower()) and sum(map(str.isupper, written)) > 1
+        is_handle, is_marked = "@" in before and before.endswith("@"), is_cased and is_upper
         is_capital = (
-            is_handle or is_acronym or (is_cased and upper[n] and not is_opening and token.word != "i")
+            is_handle or is_acronym or (is_marked and word != "i" and not (sentence.opens(n) and (is_start or n > 0)))
         )
+        is_lower = is_cased and not is_upper and not is_handle and word[0].isalpha()
+        opens, hyphened, joined = is_marked and not is_capital, after == "-", after in _JOINTS and not is_handle
+        may_join = after == " " or (n + 1 < len(words) and _INSIDE_TERM.fullmatch(after) is not None)
+        singular = word[:-1] if is_acronym and singular_acronym(written) != written else word
         yield TextWord(
-            token.word,
-            token.word[:-1] if is_acronym and singular_acronym(written[n]) != written[n] else token.word,
-            offset + token.start,
-            offset + token.end,
-            known[n],
-            is_capital,
-            is_lower=is_cased and not upper[n] and not is_handle and token.word[0].isalpha(),
-            opens=is_cased and upper[n] and not is_capital,
-            is_acronym=is_acronym,
-            is_handle=is_handle,
-            hyphened=after == "-",
-            joined=(after == "-" or after in (" ", "  ", "\N{NO-BREAK SPACE}")) and not is_handle,
-            may_join=n + 1 < len(tokens) and _INSIDE_TERM.fullmatch(after) is not None,
-            bond=bonds[n] if n < len(bonds) else 0.0,
-            passage=passage,
-            place=n,
-        )
+            word, singular, offset + start, offset + end, forms, is_capital, is_lower, opens, is_acronym,
+            is_handle, hyphened, joined, may_join, bond, passage, n, forms.get(1, UNKNOWN),
+        )  # fmt: skip
 
 
 def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
@@ -160,7 +144,7 @@ def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
             if len(block) + len(passage.words) > SETTINGS.block and block:
                 yield block
                 block = []
-            block += _words(inventory, passage, offset)
+            block += _words(passage, offset)
     if block:
         yield block
 
@@ -190,24 +174,25 @@ def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[
 
 def spots_of(inventory: Inventory, block: list[TextWord]) -> list[Spot]:
     """Every known term, overlapping or not. Function words are one only with capitals: `US`, `The Who`."""
-
-    def at(start: int) -> Iterator[Spot]:
-        for size, form in block[start].forms.items():
-            words = block[start : start + size]
-            if not form.flags & TERM or not all(word.may_join for word in words[:-1]):
+    found, in_query = [], is_query(block)
+    for start, first in enumerate(block):
+        for size, form in first.forms.items():
+            if not form.flags & TERM:
                 continue
-            if size == 1 and not _may_be_term(words[0].word):
-                continue
-            is_grammar = all(word.word in FUNCTION_WORDS for word in words)
-            if not is_grammar or (words[-1].is_acronym if size == 1 else words[-1].is_capital):
-                yield Spot(start, start + size, form, " ".join(word.word for word in words))
-        if not block[start].is_lower or len(block) <= SETTINGS.query:
-            ahead = block[start : start + LONGEST]
-            ahead = ahead[: 1 + next((n for n, word in enumerate(ahead) if not word.may_join), LONGEST)]
-            for size, phrase, form in respelled(inventory, [word.word for word in ahead], ahead[0].forms):
-                yield Spot(start, start + size, form, phrase, "respelled")
-
-    return list(chain.from_iterable(map(at, range(len(block)))))
+            if size == 1:
+                if (first.is_acronym or first.word not in FUNCTION_WORDS) and _may_be_term(first.word):
+                    found.append(Spot(start, start + 1, form, first.word))
+            elif all(word.may_join for word in block[start : start + size - 1]):
+                words = [word.word for word in block[start : start + size]]
+                if block[start + size - 1].is_capital or not FUNCTION_WORDS.issuperset(words):
+                    found.append(Spot(start, start + size, form, " ".join(words)))
+        if in_query or not first.is_lower:
+            words = [first.word]
+            while len(words) < LONGEST and block[start + len(words) - 1].may_join:
+                words.append(block[start + len(words)].word)
+            for size, phrase, form in respelled(inventory, words, first.forms):
+                found.append(Spot(start, start + size, form, phrase, "respelled"))
+    return found
 
 
 def is_ordinary(word: TextWord) -> bool:
@@ -222,6 +207,8 @@ def capitalised_runs(
     """The start and end of each run of words with capitals, leaving out those that are `taken`, and titles."""
     start = None
     for place, word in enumerate(block):
+        if start is None and not (word.is_capital or word.opens):
+            continue
         fits = word.is_capital or (word.opens and (word.hyphened or not is_ordinary(word)))
         fits = fits and not (start is None and word.joined and is_title(word))
         if word.word[0].isdigit():  # GPT-4

@@ -119,6 +119,7 @@ _START = re.compile(
     r"|(?P<size>size ?:? ?(?:\d{1,3}[a-z]{1,2}|x{0,3}[sml]|small|medium|large)\b))|(?<=\bsize)\d",
     re.IGNORECASE | re.ASCII,
 )
+_DIGIT = re.compile(r"\d")
 _CUES = frozenset((*_SPELLED, "size"))
 _LESS = "less|fewer|cheaper|smaller|shorter|lower|lighter|narrower|thinner|slower|colder|less expensive"
 _MORE = "more|greater|larger|bigger|longer|higher|heavier|taller|wider|thicker|deeper|faster|more expensive"
@@ -179,7 +180,7 @@ def _with_thousands(amount: _Amount, digits: str) -> _Amount:
 
 def may_have_quantity(words: list[str]) -> bool:
     """A test that costs far less than looking for one."""
-    return not "".join(words).isalpha() or not _CUES.isdisjoint(words)
+    return _DIGIT.search("".join(words)) is not None or not _CUES.isdisjoint(words)
 
 
 class QuantityReader:
