@@ -6,6 +6,7 @@ keeps 24 bits of the key, so about one missing cell in six million is taken for 
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
@@ -13,12 +14,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from kgstore.numeric.linalg import Floats
+from kgstore.numeric.linalg import Floats, spans
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
 from kgstore.text import loops
 
 Keys = NDArray[np.int64]
+Run = tuple[int, int, int, int, float]  # a first line and the one after the last, a column, a place and a factor
 
 _VALUE_BITS = 8  # a cell's value shares a word with its key
 _KEY_MASK = (1 << 63) - (1 << _VALUE_BITS)
@@ -79,14 +81,26 @@ class PairTable:
         least *= least < 1 << _VALUE_BITS
         return np.asarray(np.multiply(least, _STEP, dtype=np.float32))
 
-    def sums(self, rows: Keys, weights: Floats, columns: Keys) -> Floats:
-        """For each line of `rows` and each column, the weighted sum of their cells. The name 0 has none."""
+    def add(self, sums: Floats, rows: Keys, weights: Floats, runs: list[Run]) -> None:
+        """For each run, add to one place of some lines of `sums` the weighted cells of the same lines of `rows`.
+
+        A row or a column that is named 0 has no cells.
+        """
         if loops.compiled:
-            sums = np.zeros((len(rows), len(columns)), np.float32)
-            loops.compiled.add_cells(sums, rows, weights * _STEP, columns, self._table, _SHIFTS)
-            return sums
-        named = rows[:, :, None]
-        return np.asarray(weights @ (self.get(named ^ columns) * (named != 0)) * (columns != 0))
+            loops.compiled.add_cells(sums, rows, weights, runs, self._table, _SHIFTS, _STEP)
+        elif runs := [run for run in runs if run[2]]:
+            lows, highs, *rest = map(np.array, zip(*runs, strict=True))
+            lines = spans(lows, highs - lows)
+            columns, places, factors = (each.repeat(highs - lows) for each in rest)
+            cells = self.get(rows[lines] ^ columns[:, None]) * (rows[lines] != 0)
+            np.add.at(sums, (lines, places), (factors * cells.dot(weights)).astype(np.float32))
+
+    def sums(self, rows: Keys, weights: Floats, columns: Sequence[int]) -> Floats:
+        """For each line of `rows` and each column, the weighted sum of their cells."""
+        size = len(rows)
+        sums = np.zeros((size, len(columns)), np.float32)
+        self.add(sums, rows, weights, [(0, size, each, place, 1.0) for place, each in enumerate(columns) if each])
+        return sums
 
 
 @dataclass(frozen=True)
@@ -154,7 +168,7 @@ class Associations(Part):
 
     def __init__(self, db: Database, folder: Folder) -> None:
         table = PairTable(folder, "cells")
-        self.get, self.sums = table.get, table.sums
+        self.get, self.add, self.sums = table.get, table.add, table.sums
 
 
 class TermAssociations(Associations):

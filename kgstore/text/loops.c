@@ -252,7 +252,7 @@ static PyObject *release(Py_buffer *buffers, int count) {
     return PyErr_Occurred() ? NULL : Py_None;
 }
 
-/* ---- add_cells: `PairTable.sums` in model/associations.py ---- */
+/* ---- add_cells: `PairTable.add` in model/associations.py ---- */
 
 /* A division would take longer than all the rest. */
 static inline int64_t modulo(int64_t number, int64_t size, double inverse) {
@@ -262,79 +262,110 @@ static inline int64_t modulo(int64_t number, int64_t size, double inverse) {
     return rest;
 }
 
+#define AHEAD 32 /* cells whose slots are being fetched from memory while an earlier one is read */
+
+typedef struct {
+    const uint32_t *slots[3];
+    uint32_t key;
+    float weight, *sum;
+} Cell;
+
+static inline void read_cell(const Cell *cell) {
+    if (!cell->sum) return;
+    uint32_t least = UINT32_MAX;
+    for (int way = 0; way < 3; way++) least = Py_MIN(least, *cell->slots[way] ^ cell->key);
+    if (least < 256) *cell->sum += cell->weight * least;
+}
+
 static PyObject *add_cells(PyObject *module, PyObject *arguments) {
-    Py_buffer b[6];
-    if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*y*", b, b + 1, b + 2, b + 3, b + 4, b + 5)) return NULL;
-    float *sums = b[0].buf, *weights = b[2].buf;
-    const int64_t *rows = b[1].buf, *columns = b[3].buf, *shifts = b[5].buf;
-    const uint32_t *cells = b[4].buf;
-    Py_ssize_t count = COUNT(b[1], int64_t), parts = COUNT(b[2], float), width = COUNT(b[3], int64_t);
-    Py_ssize_t size = COUNT(b[4], uint32_t), named = 0, *places = NULL, *slots = NULL;
-    if (is_sound(size && COUNT(b[5], int64_t) == 3 && parts && !(count % parts) && COUNT(b[0], float) == count / parts * width)
-        && (places = allocate(width, sizeof *places)) && (slots = allocate(6 * width, sizeof *slots))) {
-        double inverse = 1.0 / size;
-        for (Py_ssize_t at = 0; at < width; at++)
-            if (columns[at]) places[named++] = at;
-        /* One row's slots are fetched from memory while the row before it is read. */
-        for (Py_ssize_t next = 0, row = -1, turn = 0; next <= count; next++) {
-            if (next < count && !rows[next]) continue;
-            Py_ssize_t *ahead = slots + 3 * width * turn, *slot = slots + 3 * width * (turn = !turn);
-            for (Py_ssize_t at = 0; next < count && at < named; at++)
-                for (int way = 0; way < 3; way++, ahead++) {
-                    *ahead = modulo((rows[next] ^ columns[places[at]]) >> shifts[way], size, inverse);
-                    PREFETCH(cells + *ahead);
-                }
-            for (Py_ssize_t at = 0; row >= 0 && at < named; at++, slot += 3) {
-                uint32_t key = (uint32_t)(rows[row] ^ columns[places[at]]);
-                uint32_t least = Py_MIN(Py_MIN(cells[slot[0]] ^ key, cells[slot[1]] ^ key), cells[slot[2]] ^ key);
-                if (least < 256) sums[row / parts * width + places[at]] += weights[row % parts] * least;
+    Py_buffer b[5];
+    PyObject *runs;
+    float step;
+    if (!PyArg_ParseTuple(arguments, "w*y*y*O!y*y*f", b, b + 1, b + 2, &PyList_Type, &runs, b + 3, b + 4, &step)) return NULL;
+    float *sums = b[0].buf, *weights = b[2].buf, factor;
+    const int64_t *rows = b[1].buf, *shifts = b[4].buf;
+    const uint32_t *table = b[3].buf;
+    Py_ssize_t parts = COUNT(b[2], float), count = parts ? COUNT(b[1], int64_t) / parts : 0, size = COUNT(b[3], uint32_t);
+    Py_ssize_t width = count ? COUNT(b[0], float) / count : 0, low, high, place;
+    Cell waiting[AHEAD] = {0};
+    size_t done = 0;
+    double inverse = 1.0 / Py_MAX(size, 1);
+    for (Py_ssize_t run = 0; run < PyList_GET_SIZE(runs); run++) {
+        long long column;
+        if (!PyArg_ParseTuple(PyList_GET_ITEM(runs, run), "nnLnf", &low, &high, &column, &place, &factor)
+            || !is_sound(size && COUNT(b[4], int64_t) == 3 && low >= 0 && high <= count && place >= 0 && place < width))
+            break;
+        for (Py_ssize_t row = low; column && row < high; row++)
+            for (Py_ssize_t part = 0; part < parts; part++) {
+                if (!rows[row * parts + part]) continue;
+                int64_t key = rows[row * parts + part] ^ column;
+                Cell *cell = waiting + done++ % AHEAD;
+                read_cell(cell);
+                cell->key = (uint32_t)key, cell->weight = factor * weights[part] * step, cell->sum = sums + row * width + place;
+                for (int way = 0; way < 3; way++) PREFETCH(cell->slots[way] = table + modulo(key >> shifts[way], size, inverse));
             }
-            row = next;
-        }
     }
-    PyMem_Free(places);
-    PyMem_Free(slots);
-    return Py_XNewRef(release(b, 6));
+    for (int left = 0; left < AHEAD; left++) read_cell(waiting + done++ % AHEAD);
+    return Py_XNewRef(release(b, 5));
 }
 
 /* ---- add_cosines: `_add_cosines` in query/understand/scorer.py ---- */
 
-/* A row of a `VectorTable` of nibbles, with the high halves first. It gives the row's scale. */
-static float unpack(const Py_buffer *table, Py_ssize_t size, int64_t row, int16_t *steps) {
-    if (!is_sound(row >= 0 && row < COUNT(table[1], int32_t) && row < COUNT(table[2], float))) return 0;
-    Py_ssize_t place = ((int32_t *)table[1].buf)[row];
-    if (!is_sound(place >= 0 && (place + 1) * size <= table[0].len)) return 0;
-    const uint8_t *codes = (uint8_t *)table[0].buf + place * size;
-    for (Py_ssize_t at = 0; at < size; at++)
-        steps[at] = ((codes[at] >> 4) ^ 8) - 8, steps[size + at] = ((codes[at] & 15) ^ 8) - 8;
-    return ((float *)table[2].buf)[row];
+typedef struct {
+    const uint8_t *codes;
+    float scale;
+} Row;
+
+/* Rows of a `VectorTable` of nibbles, from its codes, places and scales. They are all asked for before any is read. */
+static Row *rows_of(const Py_buffer *table, Py_ssize_t size, const Py_buffer *numbers) {
+    Row *rows = allocate(COUNT(*numbers, int64_t), sizeof *rows);
+    for (Py_ssize_t at = 0; rows && at < COUNT(*numbers, int64_t); at++) {
+        int64_t row = ((int64_t *)numbers->buf)[at];
+        int is_row = row >= 0 && row < COUNT(table[1], int32_t) && row < COUNT(table[2], float);
+        Py_ssize_t place = is_row ? ((int32_t *)table[1].buf)[row] : -1;
+        if (!is_sound(place >= 0 && (place + 1) * size <= table[0].len)) return PyMem_Free(rows), NULL;
+        rows[at] = (Row){(uint8_t *)table[0].buf + place * size, ((float *)table[2].buf)[row]};
+        for (Py_ssize_t byte = 0; byte < size; byte += 64) PREFETCH(rows[at].codes + byte);
+    }
+    return rows;
 }
+
+#define STEP(nibble) ((int16_t)((((nibble) & 15) ^ 8) - 8))
 
 static PyObject *add_cosines(PyObject *module, PyObject *arguments) {
     Py_buffer b[7];
     Py_ssize_t size;
     if (!PyArg_ParseTuple(arguments, "w*y*y*y*y*y*y*n", b, b + 1, b + 2, b + 3, b + 4, b + 5, b + 6, &size)) return NULL;
-    float *sums = b[0].buf, *weights = b[2].buf, *scales = NULL;
-    const int64_t *rows = b[1].buf, *columns = b[3].buf;
-    Py_ssize_t count = COUNT(b[1], int64_t) / 2, others = COUNT(b[3], int64_t), padded = (2 * size + 15) / 16 * 16;
-    Py_ssize_t width = count ? COUNT(b[0], float) / count : others;
-    int16_t *steps = NULL;
-    if (is_sound(size > 0 && COUNT(b[2], float) == 2 && width >= others) && (scales = allocate(others, sizeof *scales))
-        && (steps = allocate((others + 1) * padded, sizeof *steps))) {
-        int16_t *own = steps + others * padded;
-        for (Py_ssize_t at = 0; at < others; at++) scales[at] = unpack(b + 4, size, columns[at], steps + at * padded);
+    float *sums = b[0].buf, *weights = b[2].buf;
+    Py_ssize_t count = COUNT(b[1], int64_t) / 2, width = COUNT(b[3], int64_t), padded = (2 * size + 15) / 16 * 16;
+    Row *rows = NULL, *columns = NULL;
+    int16_t *steps = NULL; /* each vector's high halves, and then its low ones */
+    if (is_sound(size > 0 && COUNT(b[2], float) == 2 && COUNT(b[0], float) == count * width)
+        && (columns = rows_of(b + 4, size, b + 3)) && (rows = rows_of(b + 4, size, b + 1))
+        && (steps = allocate((width + 1) * padded, sizeof *steps))) {
+        for (Py_ssize_t column = 0; column < width; column++) {
+            const uint8_t *codes = columns[column].codes;
+            int16_t *own = steps + column * padded;
+            for (Py_ssize_t at = 0; at < size; at++) own[at] = STEP(codes[at] >> 4), own[size + at] = STEP(codes[at]);
+        }
+        int16_t *first = steps + width * padded;
         for (Py_ssize_t index = 0; index < 2 * count; index++) {
-            int is_twice = rows[index] == rows[index ^ 1];
-            if (!rows[index] || (is_twice && index % 2)) continue; /* row 0 is zeros */
-            float scale = unpack(b + 4, size, rows[index], own) * (weights[index % 2] + is_twice * weights[1]);
-            for (Py_ssize_t other = 0; other < others; other++) {
+            const int64_t *numbers = b[1].buf;
+            int is_twice = numbers[index] == numbers[index ^ 1];
+            if (!numbers[index] || (is_twice && index % 2)) continue; /* row 0 is zeros */
+            const uint8_t *codes = rows[index].codes;
+            for (Py_ssize_t at = 0; at < size; at++) first[at] = STEP(codes[at] >> 4), first[size + at] = STEP(codes[at]);
+            float scale = rows[index].scale * (weights[index % 2] + is_twice * weights[1]);
+            for (Py_ssize_t column = 0; column < width; column++) {
+                const int16_t *second = steps + column * padded;
                 int32_t product = 0;
-                for (Py_ssize_t at = 0; at < padded; at++) product += own[at] * steps[other * padded + at];
-                sums[index / 2 * width + other] += scale * scales[other] * product;
+                for (Py_ssize_t at = 0; at < padded; at++) product += first[at] * second[at];
+                sums[index / 2 * width + column] += scale * columns[column].scale * product;
             }
         }
     }
-    PyMem_Free(scales);
+    PyMem_Free(rows);
+    PyMem_Free(columns);
     PyMem_Free(steps);
     return Py_XNewRef(release(b, 7));
 }

@@ -131,7 +131,7 @@ class Interpreter:
             yield start, passage_of(inventory, text, tokens[start:stop], words and words[start:stop])
 
     def _best(self, lattice: Lattice, model: SenseModel, detail: Detail, top: int = 1) -> list[Reading]:
-        scorer = SenseScorer(self._db)
+        scorer = self._db.once(SenseScorer)
         scores = scorer.scores(lattice, model)
         return [
             (segments_of(scorer, lattice, scores, model, path, detail), path.score)
@@ -147,7 +147,7 @@ class Interpreter:
         if top > SETTINGS.readings:
             raise UsageError(f"top must be {SETTINGS.readings:,} or less, not {top:,}.")
         model, detail = model_of(method), Detail(SETTINGS.alternatives, explain, self._db.part(NameForms))
-        reader, readings = IntentReader(self._db), [_NOTHING]
+        reader, readings = self._db.once(IntentReader), [_NOTHING]
         for start, passage in self._windows(text, mend):
             intent = reader.of_query(passage)
             lattice = lattice_of(passage, intent.hints)

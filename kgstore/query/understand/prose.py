@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kgstore.query.understand.beam import Path, best_paths
 from kgstore.query.understand.intent import IntentReader
-from kgstore.query.understand.inventory import KEY, TRAIT, Form
+from kgstore.query.understand.inventory import Form
 from kgstore.query.understand.lattice import Lattice, Passage, lattice_of
 from kgstore.query.understand.methods import SETTINGS, SenseModel
 from kgstore.query.understand.scorer import Scores, SenseScorer
@@ -22,7 +22,7 @@ class ProseReader:
     """For one text, whose names it remembers."""
 
     def __init__(self, db: Database, model: SenseModel) -> None:
-        self.model, self.scorer, self._intents = model, SenseScorer(db), IntentReader(db)
+        self.model, self.scorer, self._intents = model, db.once(SenseScorer), db.once(IntentReader)
         self.named: set[int] = set()
 
     def lattice(
@@ -35,6 +35,5 @@ class ProseReader:
         (path,) = best_paths(
             lattice.extents[: lattice.searched], scores.unary, scores.pair, SETTINGS.prose_beam
         )
-        names = [each for each in path.candidates if scores.traits.item(each, TRAIT["proper"])]
-        self.named.update([scores.keys.item(each, KEY["ir"]) for each in names])
+        self.named.update([scores.names[each] for each in path.candidates if scores.names[each]])
         return Scoring(lattice, scores, path)

@@ -1,7 +1,8 @@
 """The scores of Simoncic (2015), section 6.2: one for each candidate, and one for each pair of candidates."""
 
-from collections.abc import Collection, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,9 +76,10 @@ def slots(inventory: Inventory, lattice: Lattice) -> Iterator[Slot]:
             if end < len(words):
                 yield Slot(low, "object", digest("object", phrase), _following(lattice, end))
         elif words[start] in _PREPOSITIONS and end < len(words):
-            phrases = (" ".join(words[first:end]) for first in range(max(0, end - 4), end))
-            column = next(_PREPOSITIONS[phrase] for phrase in phrases if phrase in _PREPOSITIONS)
-            yield Slot(low, "pp", column, _following(lattice, end))
+            first = max(0, end - 4)
+            while (phrase := " ".join(words[first:end])) not in _PREPOSITIONS:
+                first += 1
+            yield Slot(low, "pp", _PREPOSITIONS[phrase], _following(lattice, end))
 
 
 _TABLES = np.array([KEY["ir"], KEY["cr"], KEY["tc_concept"]])
@@ -87,12 +89,11 @@ VECTORS = np.array([KEY["entity_vector"], KEY["concept_vector"]])
 class Scores(NamedTuple):
     unary: Floats
     pair: Floats  # 0 where the two overlap
-    # The rest is kept to explain an answer, to guess at unknown words, and to remember names.
+    # The rest is kept to remember names, to explain an answer, and to guess at unknown words.
+    names: list[int]  # by candidate: its referent if it is a name, else 0
     slots: list[Slot]
-    columns: Keys  # of the counts, by span and then by slot
-    vectors: Keys  # by span
-    keys: Keys  # by candidate, from the inventory
-    traits: Floats
+    columns: list[int]  # of the counts, by span
+    vectors: list[int]  # by span
 
 
 # The features of a sense by itself: those that the inventory has, and then those that depend on the text.
@@ -101,42 +102,51 @@ OWN_FEATURES = (*FIXED, "lower_name", "capital_noun", "named")
 _FIXED = np.array([TRAIT[name] for name in FIXED])
 _CUES = np.array([KEY["title_column"], KEY["concept_column"]])
 _SHARES = np.array([TRAIT["probability"], TRAIT["is_noun"]])
+_OWN = np.array([TRAIT[name] for name in ("is_noun", "plain_odds", "proper", "language")])
+_TERM = KEY["term_column"]
+_KEPT_FORMS = 1 << 15
 _ONE = np.ones(1, np.float32)
 
 
+class _Senses(NamedTuple):
+    """Some rows of the inventory that belong to one form."""
+
+    odds: list[float]  # whatever the context
+    referents: list[int]
+    names: list[int]
+    languages: list[int]  # the places of those that are one
+    column: int  # of the form's term
+    is_unweighed: bool  # whether nothing speaks for or against the first as a plain word
+
+
+def _senses(inventory: Inventory, model: SenseModel, weights: Floats, low: int, high: int, case: int) -> _Senses:
+    table, keys = inventory.traits[low:high], inventory.keys[low:high].tolist()
+    odds, traits = table.dot(weights).tolist(), table.take(_OWN, 1).tolist()
+    # These choose among a span's senses. The best of them gets 0, so that they move no boundary.
+    best = max([each for each, row in zip(odds, traits, strict=True) if row[0]], default=0.0)
+    by_case = (model.capital_noun * (case > 0), model.lower_name * (case < 0))
+    found = _Senses([], [], [], [], keys[0][_TERM] or keys[high - low > 1][_TERM], not traits[0][1])
+    for place, (is_noun, plain_odds, is_proper, is_language) in enumerate(traits):
+        found.odds.append(odds[place] + is_noun * (SETTINGS.noun - best) + plain_odds + by_case[is_proper > 0])
+        found.referents.append(referent := keys[place][KEY["ir"]])
+        found.names.append(referent if is_proper else 0)
+        found.languages.extend([place] if is_language else ())
+    return found
+
+
 class _Weights(NamedTuple):
-    traits: Floats
+    senses: Callable[[int, int, int], _Senses]
     tables: Floats
     vectors: Floats
 
 
-@cache
-def _weights(model: SenseModel) -> _Weights:
-    traits = [getattr(model, name) if name in FIXED else 0.0 for name in TRAIT]
-    tables = [model.ir, model.cr, model.tc_concept]
-    return _Weights(
-        *(np.array(row, np.float32) for row in (traits, tables, [model.entity_vector, model.concept_vector]))
-    )
-
-
-def _by_case(lattice: Lattice, traits: Floats, owners: Keys) -> tuple[Floats, Floats]:
-    """Whether each candidate is a name in lower case, and whether it is no name though it has a capital."""
-    cases, proper = (
-        np.array(lattice.cases or [0] * len(lattice.spans)).take(owners),
-        traits[:, TRAIT["proper"]],
-    )
-    return (cases < 0) * proper, (cases > 0) * (1 - proper)
-
-
-def _is_named(lattice: Lattice, keys: Keys, named: Collection[int]) -> Floats:
-    """Whether each candidate of one word is among the referents `named`, or has its full name in this text."""
-    referents, full = keys[:, KEY["ir"]].tolist(), set()
-    for span, (start, end, low, high) in zip(lattice.spans, lattice.extents, strict=True):
-        if end - start > 1:
-            if span.form.flags & PROPER:
-                full.add(referents[low])
-            referents[low:high] = [-1] * (high - low)
-    return np.array([each in named or each in full for each in referents], np.float32)
+def _full_names(inventory: Inventory, lattice: Lattice) -> set[int]:
+    """The referents that have their full name in this text."""
+    return {
+        inventory.keys.item(lattice.candidates[low], KEY["ir"])
+        for span, (start, end, low, _) in zip(lattice.spans, lattice.extents, strict=True)
+        if end - start > 1 and span.form.flags & PROPER
+    }
 
 
 def _fading(lattice: Lattice) -> tuple[float, float]:
@@ -178,12 +188,12 @@ def _against_term(evidence: Floats, traits: Floats, lattice: Lattice) -> Floats:
 
 
 def _add_cosines(evidence: Floats, space: VectorTable, rows: Keys, weights: Floats, vectors: Keys) -> None:
-    """To its first columns, the weighted cosines of each candidate's two `rows` with each span's vector."""
+    """The weighted cosines of each candidate's two `rows` with each span's vector."""
     if loops.compiled:
         table = space.codes, space.places, space.scales, space.codes.shape[1]
         loops.compiled.add_cosines(evidence, rows, weights, vectors, *table)
     else:
-        evidence[:, : len(vectors)] += (weights @ space[rows]).dot(space[vectors].T)
+        evidence += (weights @ space[rows]).dot(space[vectors].T)
 
 
 def _pairs(lattice: Lattice, evidence: Floats, keys: Keys, traits: Floats, columns: Keys, title: float) -> Floats:
@@ -193,8 +203,7 @@ def _pairs(lattice: Lattice, evidence: Floats, keys: Keys, traits: Floats, colum
         arrays = pair, evidence, traits.take(_SHARES, 1), keys.take(_CUES, 1), columns
         loops.compiled.fill_pairs(*arrays, lattice.extents, title, SETTINGS.coherence, *_fading(lattice))
         return pair
-    count = len(lattice.spans)
-    context = evidence[:, :count] + np.float32(title) * _is_titled(keys, columns[:count])
+    context = evidence + np.float32(title) * _is_titled(keys, columns)
     context = _against_term(context, traits, lattice) * _attentions(lattice)[lattice.owners]
     return np.asarray((context * _are_apart(lattice)).take(lattice.owners, 1))
 
@@ -213,91 +222,107 @@ def field_of(scores: Scores, path: Path) -> Floats:
     return field
 
 
-def _unary(lattice: Lattice, traits: Floats, model: SenseModel, weights: Floats) -> Floats:
-    s, words, owners = SETTINGS, lattice.words, np.array(lattice.owners)
-    is_noun = traits[:, TRAIT["is_noun"]]
-    unary: Floats = traits.dot(weights)
-    # These choose among a span's senses. The best of them gets 0, so that they move no boundary.
-    lows = [extent[2] for extent in lattice.extents]
-    unary -= is_noun * (np.maximum.reduceat(np.where(is_noun, unary, -99), lows).take(owners) - s.noun)
-    # The bonus for nouns is within a span. Between spans it would reward splitting.
-    spans = [s.boundaries * span.score - s.noun * (span.form.flags & TERM) for span in lattice.spans]
-    unary += np.array(spans, np.float32).take(owners) + traits[:, TRAIT["plain_odds"]]
-    for span, (start, _, low, high) in zip(lattice.spans, lattice.extents, strict=True):
-        flags = span.form.flags
-        if flags & PLAIN and flags & TERM and lattice.candidates[low] == span.form.low:
-            if flags & VERB:
-                unary[low] += s.verb_position * verb_position(words, start)
-            elif high - low == 1:
-                unary[low] += s.noun
-            elif not traits[low, TRAIT["plain_odds"]]:  # a function word that may be a name
-                unary[low] += s.noun + s.function_word
-    if lattice.cases:
-        lower_name, capital_noun = _by_case(lattice, traits, owners)
-        unary += model.lower_name * lower_name + model.capital_noun * capital_noun
-    for place in traits[:, TRAIT["language"]].nonzero()[0].tolist():
-        span = lattice.spans[lattice.owners[place]]
-        if span.form.flags & PLAIN and _modifies(words, span.end):
-            unary[place] -= s.adjective
-    return unary
-
-
 class SenseScorer:
+    """It remembers the senses of the forms that it has met."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         self.inventory = db.part(Inventory)
         self._associations = db.part(Associations)
         self._space = db.part(Directions).vectors
         self._gain = SETTINGS.distilled if db.part(WordVectors).model == "encoder" else 1.0
+        self._weights = lru_cache(32)(self._weights_of)
+
+    def _weights_of(self, model: SenseModel) -> _Weights:
+        traits = np.array([getattr(model, name) if name in FIXED else 0.0 for name in TRAIT], np.float32)
+        return _Weights(
+            lru_cache(_KEPT_FORMS)(partial(_senses, self.inventory, model, traits)),
+            np.array([model.ir, model.cr, model.tc_concept], np.float32),
+            self._gain * np.array([model.entity_vector, model.concept_vector], np.float32),
+        )
 
     def own_features(self, lattice: Lattice, named: Collection[int] | None) -> Floats:
         """For each candidate, a row of `OWN_FEATURES`. `scores` weighs these, and this is for fitting them."""
-        candidates, owners = np.array(lattice.candidates), np.array(lattice.owners)
-        keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates)
-        earlier = np.zeros(len(keys)) if named is None else _is_named(lattice, keys, named)
-        return np.column_stack([traits[:, _FIXED], *_by_case(lattice, traits, owners), earlier])
+        traits, referents = self.inventory.traits.take(lattice.candidates), self.inventory.keys[lattice.candidates, KEY["ir"]]
+        cases, proper = np.array(lattice.cases or [0] * len(lattice.spans))[lattice.owners], traits[:, TRAIT["proper"]]
+        is_word = np.array([end - start == 1 for start, end, _, _ in lattice.extents])[lattice.owners]
+        earlier = [] if named is None else [*named, *_full_names(self.inventory, lattice)]
+        by_text = (cases < 0) * proper, (cases > 0) * (1 - proper), is_word & np.isin(referents, earlier)
+        return np.column_stack([traits[:, _FIXED], *by_text])
+
+    def _by_span(
+        self, lattice: Lattice, model: SenseModel, weights: _Weights, named: Collection[int] | None
+    ) -> tuple[list[float], list[int], list[int], list[int]]:
+        """Each candidate's own score and name, and what each span is to the others: a column, and a vector."""
+        s, words, rows = SETTINGS, lattice.words, lattice.candidates
+        full = set() if named is None else _full_names(self.inventory, lattice)
+        unary, names, columns, vectors = list[float](), list[int](), list[int](), list[int]()
+        for span, (start, end, low, high), case in zip(lattice.spans, lattice.extents, lattice.cases or repeat(0), strict=False):
+            form, flags = span.form, span.form.flags
+            odds, referents, own_names, languages, column, is_unweighed = weights.senses(rows[low], rows[low] + high - low, case)
+            # The bonus for nouns is within a span. Between spans it would reward splitting.
+            shared = s.boundaries * span.score - s.noun * (flags & TERM)
+            unary += [each + shared for each in odds] if shared else odds
+            names += own_names
+            if flags & PLAIN and flags & TERM and rows[low] == form.low:
+                if flags & VERB:
+                    unary[low] += s.verb_position * verb_position(words, start)
+                elif high - low == 1:
+                    unary[low] += s.noun
+                elif is_unweighed:  # a function word that may be a name
+                    unary[low] += s.noun + s.function_word
+            if languages and flags & PLAIN and _modifies(words, end):
+                for place in languages:
+                    unary[low + place] -= s.adjective
+            if end - start == 1:
+                for place, referent in enumerate(referents, low) if named is not None else ():
+                    if referent in named or referent in full:
+                        unary[place] += model.named
+            elif not flags & TERM:  # a compound is its last word
+                form = self.inventory.form(words[end - 1])
+                column = self.inventory.keys.item(min(form.low + (form.flags & PLAIN > 0), form.high - 1), _TERM)
+            columns.append(column)
+            vectors.append(form.vector)
+        return unary, names, columns, vectors
 
     def scores(self, lattice: Lattice, model: SenseModel, named: Collection[int] | None = None) -> Scores:
         """`named` has the referents of a text's earlier sentences, and is None for a query."""
-        weights, count = _weights(model), len(lattice.spans)
-        candidates = np.array(lattice.candidates)
+        weights, candidates = self._weights(model), np.array(lattice.candidates)
         keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates)
-        unary = _unary(lattice, traits, model, weights.traits)
-        if named is not None and model.named:
-            unary += model.named * _is_named(lattice, keys, named)
+        own, names, columns, vectors = self._by_span(lattice, model, weights, named)
+        unary, rows = np.array(own, np.float32), keys.take(_TABLES, 1)
         roles = list(slots(self.inventory, lattice)) if model.object else []
-        of_spans, vectors = self._contexts(lattice, keys)
-        columns = np.array(of_spans + [slot.column for slot in roles], np.int64)
-        evidence = self._associations.sums(keys.take(_TABLES, 1), weights.tables, columns)
-        if model.tc_term:
-            terms = keys.take([KEY["tc_term"]], 1)
-            evidence += model.tc_term * self._db.part(TermAssociations).sums(terms, _ONE, columns)
-            evidence[:, :count] += model.tc_term * self._associations.sums(terms, _ONE, columns[:count])
+        evidence = self._associations.sums(rows, weights.tables, columns)
+        for table in (self._associations, self._db.part(TermAssociations)) if model.tc_term else ():
+            evidence += model.tc_term * table.sums(keys.take([KEY["tc_term"]], 1), _ONE, columns)
         if model.entity_vector or model.concept_vector:
-            _add_cosines(evidence, self._space, keys.take(VECTORS, 1), self._gain * weights.vectors, vectors)
-        pair = _pairs(lattice, evidence, keys, traits, columns, model.title)
+            _add_cosines(evidence, self._space, keys.take(VECTORS, 1), weights.vectors, np.array(vectors, np.int64))
+        pair = _pairs(lattice, evidence, keys, traits, np.array(columns, np.int64), model.title)
         if model.cr_concepts:
             between = self._associations.get(keys[:, KEY["cr"], None] ^ keys[:, KEY["concept_column"]])
             between = _against_term(between, traits, lattice) * _are_apart(lattice)[:, lattice.owners]
             pair += model.cr_concepts * _attentions(lattice).mean() * between
-        for column, slot in enumerate(roles, count):
-            added = getattr(model, slot.role) * evidence[:, column]
-            for span in slot.spans:
-                _, _, low, high = lattice.extents[span]
-                pair[low:high, slot.candidate] += added[low:high]
+        if roles:
+            runs = [
+                (lattice.extents[span][2], lattice.extents[span][3], column, head, getattr(model, role))
+                for head, role, column, spans in roles
+                for span in spans
+            ]
+            self._associations.add(pair, rows, weights.tables, runs)
         if model.by_token:
             total = _against_term(self._by_token(lattice, keys), traits, lattice)[:, 0]
             unary += model.ir * _attentions(lattice).mean() * total
             pair[:] = 0
-        return Scores(unary, pair + pair.T, roles, columns, vectors, keys, traits)
+        return Scores(unary, pair + pair.T, names, roles, columns, vectors)
 
     def signals(self, row: int, scores: Scores) -> Floats:
         """What `scores` weighs for one row of the inventory, by span and slot: three counts, two cosines and the title."""
         keys, count = self.inventory.keys[[row]], len(scores.vectors)
-        found = np.zeros((6, len(scores.columns)), np.float32)
-        found[:3] = self._associations.sums(keys[0, _TABLES, None], _ONE, scores.columns)
+        columns = [*scores.columns, *(slot.column for slot in scores.slots)]
+        found = np.zeros((6, len(columns)), np.float32)
+        found[:3] = self._associations.sums(keys.take(_TABLES)[:, None], _ONE, columns)
         found[3:5, :count] = self._gain * self._space[keys[0, VECTORS]].dot(self._space[scores.vectors].T)
-        found[5] = _is_titled(keys, scores.columns)
+        found[5] = _is_titled(keys, np.array(columns))
         return found
 
     def guess(self, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int) -> tuple[Scored, ...]:
@@ -307,42 +332,22 @@ class SenseScorer:
         kinds = self._db.part(NameKinds)
         if not kinds.can_guess:
             return ()
-        weights = np.array(attention(lattice, own), np.float32).take(path.spans)
-        weights[path.spans.index(own)] = 0
-        around = weights.dot(self._space[scores.vectors.take(path.spans)])
-        cosines = (model.entity_vector + model.concept_vector) * kinds.vectors.dot(around)
-        columns = scores.columns.take(path.spans)
+        others, shares = [span for span in path.spans if span != own], attention(lattice, own)
+        weighed = [(scores.columns[span], shares[span]) for span in others]
+        around = np.array([shares[span] for span in others], np.float32) @ self._space[[scores.vectors[span] for span in others]]
         for slot in scores.slots:
             if own in slot.spans and slot.candidate in path.candidates:
-                verbs, shares = np.zeros(0, np.int64), _ONE[:0]
-                start = lattice.extents[lattice.owners[slot.candidate]][0]
-                if slot.role == "pp" and start:
+                weighed.append((slot.column, factor := getattr(model, slot.role)))
+                if slot.role == "pp" and (start := lattice.extents[lattice.owners[slot.candidate]][0]):
                     noun = self.inventory.form(lattice.words[start - 1]).vector
-                    verbs, shares = kinds.verbs_like(self._space, noun, slot.column)
-                columns = np.concatenate((columns, [slot.column], verbs))
-                weights = np.concatenate((weights, getattr(model, slot.role) * np.concatenate((_ONE, shares))))
+                    verbs, cosines = kinds.verbs_like(self._space, noun, slot.column)
+                    weighed += zip(verbs.tolist(), (factor * cosines).tolist(), strict=True)
+        evidence = kinds.vectors.dot((model.entity_vector + model.concept_vector) * around)
         # A concept's counts also stand in for those of the name itself.
         tables = np.array([model.cr + model.ir, model.tc_concept], np.float32)
-        return kinds.guess(self._associations.sums(kinds.keys, tables, columns).dot(weights) + cosines)
-
-    def _contexts(self, lattice: Lattice, keys: Keys) -> tuple[list[int], Keys]:
-        """What each span is to the others: a column of the counts, and a vector. A compound is its last word."""
-        terms = keys[:, KEY["term_column"]].tolist()
-        columns, vectors = [], []
-        for span, (start, end, low, high) in zip(lattice.spans, lattice.extents, strict=True):
-            form = span.form
-            if form.flags & TERM or end - start == 1:
-                column = terms[low] or terms[min(low + 1, high - 1)]
-            else:
-                form = self.inventory.form(lattice.words[end - 1])
-                column = int(
-                    self.inventory.keys[
-                        min(form.low + (form.flags & PLAIN > 0), form.high - 1), KEY["term_column"]
-                    ]
-                )
-            columns.append(column)
-            vectors.append(form.vector)
-        return columns, np.array(vectors, np.int64)
+        runs = [(0, len(evidence), column, 0, weight) for column, weight in weighed]
+        self._associations.add(evidence[:, None], kinds.keys, tables, runs)
+        return kinds.guess(evidence)
 
     def _by_token(self, lattice: Lattice, keys: Keys) -> Floats:
         """Section 6.2.1.1: each sense against each word outside its own segment."""

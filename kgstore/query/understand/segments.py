@@ -94,7 +94,7 @@ def _evidence(
     scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, field: list[float]
 ) -> tuple[Clue, ...]:
     _, _, low, high = lattice.extents[path.spans[place]]
-    nouns = (n for n in range(low, high) if scores.traits[n, TRAIT["is_noun"]])
+    nouns = (n for n in range(low, high) if scorer.inventory.traits[lattice.candidates[n], TRAIT["is_noun"]])
     rivals = [n for n in nouns if n != path.candidates[place]]
     if not rivals:
         return ()

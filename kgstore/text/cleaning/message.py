@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import tee, zip_longest
 from typing import Any, TypeVar
 
@@ -117,9 +118,14 @@ def find_message(text: str) -> Message:
     return _by_column(text, _message)
 
 
-def _clean_cell(text: str, forwards: bool = False) -> str:
+def _is_plain(text: str) -> bool:
+    """Whether there is surely nothing to clean, as in most short texts."""
     has_marks = "\n" in text or "<" in text or "&" in text or "@" in text or ":" in text or "\x1b" in text
-    if not (has_marks or not text.isascii() or _HINTS.within(text) or _BANNER_HINTS.within(text)):
+    return not (has_marks or not text.isascii() or _HINTS.within(text) or _BANNER_HINTS.within(text))
+
+
+def _clean_cell(text: str, forwards: bool = False) -> str:
+    if _is_plain(text):
         return text
     message = _message(text, forwards)
     return message.text.strip() if message.steps else text
@@ -165,23 +171,28 @@ def clean_all(texts: Iterable[str]) -> Iterator[str]:
 T = TypeVar("T")
 
 
+@cache
+def _fields(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(kind) if each.init) if dataclasses.is_dataclass(kind) else ()
+
+
 def _restored(answer: Any, text: str, message: Message) -> Any:
     """Every part of an answer that has a `start` and an `end` gets those of the original."""
-    if type(answer) in (list, tuple):
-        return type(answer)(_restored(part, text, message) for part in answer)
-    if not dataclasses.is_dataclass(answer) or isinstance(answer, type):
+    kind: type = type(answer)
+    if kind is list or kind is tuple:
+        return kind([_restored(part, text, message) for part in answer])
+    if not (names := _fields(kind)):
         return answer
-    names = [field.name for field in dataclasses.fields(answer) if field.init]
     parts = {name: _restored(getattr(answer, name), text, message) for name in names}
     if {"text", "start", "end"} <= parts.keys():
         start, end = message.original_span(parts["start"], parts["end"])
         parts |= {"text": text[start:end], "start": start, "end": end}
-    return dataclasses.replace(answer, **parts)
+    return kind(**parts)
 
 
 def _asked_about(text: str, clean: bool) -> Message:
     """These questions read sentences, so a line that was broken inside one is joined."""
-    return _by_column(text, _unwrapped) if clean else Message(str(text))
+    return _by_column(text, _unwrapped) if clean and not _is_plain(text) else Message(str(text))
 
 
 def about_message(text: str, clean: bool, ask: Callable[[str], T]) -> T:

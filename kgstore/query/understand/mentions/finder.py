@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from kgstore.choices import UnderstandMethod
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import Describer
+from kgstore.query.understand.mentions.signals import COLUMN, Described, Describer
 from kgstore.query.understand.mentions.spotting import (
     TextWord,
     abbreviated,
@@ -29,6 +29,7 @@ from kgstore.text.cleaning.message import about_message
 from kgstore.text.tokens import normalize
 
 _INITIALS = re.compile(r"(?:\w\.){2,4}")  # `U.K.` keeps its last stop
+_BATCH = 16  # blocks
 _SURE = 0.75  # a one-word link with a lower score may be part of a longer name that the store lacks
 
 
@@ -77,38 +78,52 @@ class _Reader:
         self._named: set[int] = set()
         self._short: dict[str, Annotation] = {}
 
-    def links(self, block: list[TextWord], in_query: bool) -> tuple[list[Annotation], list[Annotation]]:
-        """The mentions, and the other terms of the best reading, which are too ordinary to be worth a link."""
-        terms = self._describer.describe(self._prose, self._text, block, in_query, self._named)
-        scores, is_reported = linking.links(terms, in_query, self._weights)
-        facts = scores, linking.are_names(terms), terms.has("share"), linking.are_everyday(terms)
-        every = [
-            Annotation(
+    def read(self) -> Iterator[tuple[list[TextWord], list[Annotation], list[Annotation]]]:
+        """Each block, its mentions, and the other terms of its best reading, which are too ordinary for a link."""
+        remaining, is_first = blocks(self._describer.inventory, self._text), True
+        while batch := list(islice(remaining, _BATCH)):
+            in_query = is_first and is_query(batch[0])
+            described = self._describer.describe(self._prose, self._text, batch, in_query)
+            for block, terms in zip(batch, described, strict=True):
+                yield block, *self._links(block, terms, in_query)
+                is_first = in_query = False
+
+    def _links(
+        self, block: list[TextWord], terms: Sequence[Described], in_query: bool
+    ) -> tuple[list[Annotation], list[Annotation]]:
+        for term in terms:
+            if term.meaning.entity in self._named:
+                term.features[COLUMN["named before"]] = True
+        every, reported, segments = [], [], []
+        for term, (score, is_reported) in zip(terms, linking.links(terms, in_query, self._weights), strict=True):
+            spot, (found, number, is_own, _, _), features = term
+            link = Annotation(
                 spot.start,
                 spot.end,
                 score,
-                is_name,
-                meant.entity or None,
-                meant.concept or None,
+                linking.is_name(term),
+                found.entity or None,
+                found.concept or None,
                 number,
-                share,
+                features[COLUMN["share"]],
                 is_own,
-                is_everyday,
-                meant.term,
-                meant.sense or None,
+                linking.is_everyday(term),
+                found.term,
+                found.sense or None,
             )
-            for spot, (meant, number, is_own, _, _), score, is_name, share, is_everyday in zip(
-                terms.spots, terms.meanings, *(each.tolist() for each in facts), strict=True
-            )
-        ]
-        kept = _apart(compress(every, is_reported.tolist()))
+            every.append(link)
+            if is_reported:
+                reported.append(link)
+            if features[COLUMN["segment"]]:
+                segments.append(link)
+        kept = _apart(reported)
         unknown = _unknown(block, kept, every, self._describer.is_title)
         found = list(self._carried(block, _apart([*unknown, *kept])))
         self._named.update(link.number for link in found if link.number >= 0)
         taken = {place for link in found for place in range(link.start, link.end)}
         return found, [
             Annotation(link.start, link.end, link.share, *link[3:])
-            for link in compress(every, terms.has("segment").tolist())
+            for link in segments
             if taken.isdisjoint(range(link.start, link.end))
         ]
 
@@ -205,10 +220,8 @@ class Placed(NamedTuple):
 
 def annotate(db: Database, text: str, method: UnderstandMethod = "default") -> Iterator[Placed]:
     """Every mention and every other term of a text, in order."""
-    describer = db.once(Describer)
-    reader = _Reader(describer, text, linking.fitted_weights(), model_of(method))
-    for number, block in enumerate(blocks(describer.inventory, text)):
-        mentioned, others = reader.links(block, not number and is_query(block))
+    reader = _Reader(db.once(Describer), text, linking.fitted_weights(), model_of(method))
+    for block, mentioned, others in reader.read():
         both = [*zip(mentioned, repeat(True)), *zip(others, repeat(False))]
         for link, is_mention in sorted(both, key=lambda each: each[0].start):
             start, end = block[link.start].start, block[link.end - 1].end

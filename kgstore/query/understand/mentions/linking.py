@@ -4,18 +4,20 @@ Both are logistic regressions. `benchmarks/fit_mentions.py` fits their weights.
 """
 
 import json
-from collections.abc import Mapping
+import math
+import struct
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kgstore.numeric.linalg import Floats, sigmoid
+from kgstore.numeric.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.understand.mentions.signals import COLUMN, LINK_FEATURES, Described
 
 Weights = Mapping[str, Floats]
+_ROW = struct.Struct(f"{len(LINK_FEATURES)}f")  # far quicker than NumPy at turning Python's numbers into floats
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,14 @@ class LinkingSettings:
 SETTINGS = LinkingSettings()
 
 
-def are_names(terms: Described) -> NDArray[np.bool_]:
+def is_name(term: Described) -> bool:
     """`Iraqi` leads to Iraq, but is an adjective."""
-    return (terms.has("name") > 0) & (terms.has("modifier") < 0.5)
+    return term.features[COLUMN["name"]] > 0 and term.features[COLUMN["modifier"]] < 0.5
 
 
-def are_everyday(terms: Described) -> NDArray[np.bool_]:
-    """Whether each is an adjective, or in the store's texts over 300 times."""
-    return np.asarray((terms.has("modifier") >= 0.5) | (5 * terms.has("frequency").astype(float) > np.log(300)))
+def is_everyday(term: Described) -> bool:
+    """Whether it is an adjective, or in the store's texts over 300 times."""
+    return term.features[COLUMN["modifier"]] >= 0.5 or 5 * term.features[COLUMN["frequency"]] > math.log(300)
 
 
 @cache
@@ -51,30 +53,34 @@ def fitted_weights() -> Weights:
     }
 
 
-def models_for(terms: Described, in_query: bool) -> NDArray[np.str_]:
+def model_for(term: Described, in_query: bool) -> str:
     """Each kind of mention has weights of its own, since the same evidence means different things in each."""
-    if in_query:
-        return np.where(terms.has("proper"), "name in a query", "term in a query")
-    return np.where(terms.has("capital"), "capital", np.where(terms.has("proper"), "name", "term"))
+    kind = "name" if term.features[COLUMN["proper"]] else "term"
+    return f"{kind} in a query" if in_query else "capital" if term.features[COLUMN["capital"]] else kind
 
 
-def links(terms: Described, in_query: bool, weights: Weights) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The probability that each term's words name its meaning, and whether it is reported."""
-    s, has, table = SETTINGS, terms.has, np.array(list(weights.values()))
+def _chance(odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(odds / 2)
+
+
+def links(terms: Sequence[Described], in_query: bool, weights: Weights) -> Iterator[tuple[float, bool]]:
+    """For each term, the probability that its words name its meaning, and whether it is reported."""
+    s, models = SETTINGS, {model: number for number, model in enumerate(weights)}
+    table = np.frombuffer(bytearray().join([_ROW.pack(*term.features) for term in terms]), np.float32)
+    table = table.reshape(-1, len(COLUMN))
     # A name that only the dictionary has is never a labelled link, which does not make it wrong.
-    by_model = table @ terms.features.T - has("name") * has("synset") * table[:, COLUMN["synset"], None]
-    models = np.array(list(weights))[:, None]
-    odds = (by_model * (models == models_for(terms, False))).sum(axis=0)
-    if in_query:
+    table[:, COLUMN["synset"]] *= 1 - table[:, COLUMN["name"]]
+    for term, odds in zip(terms, table.dot(np.array(list(weights.values())).T).tolist(), strict=True):
+        has, is_own, own_odds = term.features, term.meaning.is_own, odds[models[model_for(term, in_query)]]
         # The labelled queries have no capitals, so a short text whose case tells something is half prose.
-        as_query = (by_model * (models == models_for(terms, True))).sum(axis=0)
-        odds = np.where(has("capital") + has("lower"), (odds + as_query) / 2, as_query)
-    is_own, is_name = np.array([each.is_own for each in terms.meanings], bool), has("proper") > 0
-    is_sure = is_own & ~((has("name in lower case") > 0) & (has("capitalised") < 0.5))
-    scores = np.where(is_sure, s.own * has("share").astype(float), sigmoid(odds.astype(float)))
-    is_reported = is_name | is_own | (has("verb") <= np.float64(s.verb))
-    if in_query:
-        return scores, is_reported & (scores >= np.where(is_name, s.least_name, s.least_term))
-    least = np.where((has("one word") > 0) & ~is_name, s.worth, s.worth_long)
-    is_worth = is_own | (sigmoid(by_model[list(weights).index("worth")]) >= least)
-    return scores, is_reported & is_worth & (scores >= s.least_in_prose)
+        if in_query and (has[COLUMN["capital"]] or has[COLUMN["lower"]]):
+            own_odds = (own_odds + odds[models[model_for(term, False)]]) / 2
+        is_sure = is_own and not (has[COLUMN["name in lower case"]] and has[COLUMN["capitalised"]] < 0.5)
+        score, is_proper = s.own * has[COLUMN["share"]] if is_sure else _chance(own_odds), has[COLUMN["proper"]]
+        if score < (s.least_in_prose if not in_query else s.least_name if is_proper else s.least_term):
+            yield score, False
+        elif is_own or (not is_proper and has[COLUMN["verb"]] > s.verb):
+            yield score, is_own
+        else:
+            least = s.worth if has[COLUMN["one word"]] and not is_proper else s.worth_long
+            yield score, in_query or _chance(odds[models["worth"]]) >= least

@@ -1,9 +1,9 @@
 """What speaks for each mention and for each of its meanings: its counts, its spelling, and the words around it."""
 
 import math
-import struct
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,9 @@ from kgstore.model.spelling import Speller, Vocabulary
 from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import Floats
 from kgstore.query.understand.inventory import DISCOVERED, OWN, PLAIN, PROPER, TERM, TRAIT, Candidate, Form, Inventory
+from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.mentions.spotting import Spot, TextWord, mended_spots, spots_of
-from kgstore.query.understand.prose import ProseReader
+from kgstore.query.understand.prose import ProseReader, Scoring
 from kgstore.query.understand.scorer import field_of
 from kgstore.query.understand.segmentation import WORD_COLUMN
 from kgstore.store.arrays import Folder, Index
@@ -148,7 +149,6 @@ CONTEXT = ("context", "title words", "named before", "segment", "share", "log sh
 LINK_FEATURES = (*SPOT_FEATURES, *FIXED, *CASE, *CONTEXT)
 COLUMN = {name: column for column, name in enumerate(LINK_FEATURES)}
 _PROPER, _CAPITAL, _LOWER = FIXED.index("proper"), COLUMN["capital"], COLUMN["lower"]
-_ROW = struct.Struct(f"{len(LINK_FEATURES)}f")  # far quicker than NumPy at turning Python's numbers into floats
 _PUBLIC = ("article", "target", "synset")  # any other kind of entity is from the user's own data
 _WELL_KNOWN = math.log(100)  # texts that refer to an entity
 _KEPT_MEANINGS = 1 << 15
@@ -165,14 +165,46 @@ class Meaning(NamedTuple):
 
 
 class Described(NamedTuple):
-    """The terms of a block, each with its likeliest meaning."""
+    """A term, with its likeliest meaning."""
 
-    spots: list[Spot]
-    meanings: list[Meaning]
-    features: Floats  # a row of `LINK_FEATURES` for each
+    spot: Spot
+    meaning: Meaning
+    features: list[float]  # `LINK_FEATURES`
 
-    def has(self, feature: str) -> Floats:
-        return self.features[:, COLUMN[feature]]
+
+class Choice(NamedTuple):
+    option: int  # among `noun_rows`
+    share: float
+    context: float  # its part in the score
+    is_segment: bool  # whether the best reading of its sentence has it as a noun phrase
+
+
+Choices = dict[tuple[int, int, Form], Choice]  # by a term's words in its block
+
+
+def _choices(first: int, scoring: Scoring) -> Choices:
+    """For a passage that starts at the word `first`. A function word that is no name here has none."""
+    (lattice, scores, path), found = scoring, {}
+    field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
+    for candidate in path.candidates:
+        field[candidate] += 1e-3  # of equals, the one that the search took
+    for number, (start, end, low, high) in enumerate(lattice.extents):
+        form = lattice.spans[number].form
+        low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
+        if form.flags & TERM and (odds := field[low:high]):
+            best = odds.index(top := max(odds))
+            share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
+            context = top - scores.unary.item(low + best)
+            found[first + start, first + end, form] = Choice(best, share, context, chosen.get(number, -1) >= low)
+    return found
+
+
+def _lattices(reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]) -> Iterator[tuple[int, Lattice]]:
+    for first, word in enumerate(block):
+        if not word.place:
+            after = first + len(word.passage.words)
+            asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
+            yield first, reader.lattice(word.passage, asides=asides)
 
 
 def noun_rows(form: Form) -> range:
@@ -244,32 +276,6 @@ class Describer:
         """Whether it says what a person is, as `Senator` does."""
         return bool(self.inventory.word_features[word.form.word, WORD_COLUMN["role"]] > 0.5)
 
-    def _scored(
-        self, reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]
-    ) -> Iterator[tuple[int, float, float, bool] | None]:
-        """For each spot: its likeliest meaning, its share, the context's part in its score, and whether it is a segment.
-
-        None for a function word that is no name here.
-        """
-        found = {}
-        for first in [place for place, word in enumerate(block) if not word.place]:
-            passage = block[first].passage
-            after = first + len(passage.words)
-            asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
-            lattice, scores, path = reader.read(reader.lattice(passage, asides=asides))
-            field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
-            for candidate in path.candidates:
-                field[candidate] += 1e-3  # of equals, the one that the search took
-            for number, (start, end, low, high) in enumerate(lattice.extents):
-                form = lattice.spans[number].form
-                low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
-                if form.flags & TERM and (odds := field[low:high]):
-                    best = odds.index(top := max(odds))
-                    share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
-                    context = top - scores.unary.item(low + best)
-                    found[first + start, first + end, form] = best, share, context, chosen.get(number, -1) >= low
-        return (found.get(spot[:3]) for spot in spots)
-
     def _spots(self, text: str, block: list[TextWord], in_query: bool) -> list[Spot]:
         found = spots_of(self.inventory, block)
         for place, word in enumerate(block):
@@ -280,17 +286,22 @@ class Describer:
             speller = Speller(self.db.part(Vocabulary), self.db.part(WordVectors))
             typed = {spot[:4] for spot in found}
             found += [x for x in mended_spots(self.inventory, speller, text, block) if x[:4] not in typed]
-        return found
+        return [spot for spot in found if block[spot.start].passage is block[spot.end - 1].passage]
 
     def describe(
-        self, reader: ProseReader, text: str, block: list[TextWord], in_query: bool, named: Container[int]
-    ) -> Described:
-        """Each term of a block. `named` has the entities that earlier blocks mention."""
-        spots = [
-            spot
-            for spot in self._spots(text, block, in_query)
-            if block[spot.start].passage is block[spot.end - 1].passage
-        ]
+        self, reader: ProseReader, text: str, blocks: Sequence[list[TextWord]], is_query: bool
+    ) -> list[list[Described]]:
+        """The terms of some blocks in a row. `is_query` says that the first is a query.
+
+        Each step goes over all of them before the next, which keeps its code in the processor's cache.
+        """
+        spots = [self._spots(text, block, is_query and not number) for number, block in enumerate(blocks)]
+        lattices = [list(_lattices(reader, *each)) for each in zip(blocks, spots, strict=True)]
+        scorings = [[(first, reader.read(lattice)) for first, lattice in each] for each in lattices]
+        choices = [dict(chain.from_iterable(_choices(*x).items() for x in each)) for each in scorings]
+        return list(map(self._described, blocks, spots, choices))
+
+    def _described(self, block: Sequence[TextWord], spots: Sequence[Spot], choices: Choices) -> list[Described]:
         traits = np.concatenate([word.passage.features for word in block if not word.place])[:, _TRAITS].tolist()
         present = {word.word for word in block}
         full: dict[int, Spot] = {}  # a full name in this block counts as one in an earlier block does
@@ -300,21 +311,19 @@ class Describer:
                 covering[place] += (spot,)
             if not spot.change and (entity := self.meaning(spot.form, spot.phrase, 0).entity) >= 0:
                 full[entity] = spot
-        kept, meanings, rows = [], [], []
-        for spot, scored in zip(spots, self._scored(reader, block, spots), strict=True):
-            if scored is None:
-                continue
-            best, share, context, is_segment = scored
-            meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
-            _, entity, _, others, fixed = meaning
-            proper = fixed[_PROPER]
-            case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
-            is_named = entity in named or (entity in full and _is_longer_elsewhere(full[entity], spot))
-            around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
-            rows.append(_ROW.pack(*own, *_place_features(block, spot, traits, covering), *fixed, *case, *around))
-            kept.append(spot)
-            meanings.append(meaning)
-        return Described(kept, meanings, np.frombuffer(b"".join(rows), np.float32).reshape(-1, len(COLUMN)))
+        found = []
+        for spot in spots:
+            if choice := choices.get(spot[:3]):
+                best, share, context, is_segment = choice
+                meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
+                _, entity, _, others, fixed = meaning
+                proper = fixed[_PROPER]
+                case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
+                is_named = entity in full and _is_longer_elsewhere(full[entity], spot)
+                around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
+                features = [*own, *_place_features(block, spot, traits, covering), *fixed, *case, *around]
+                found.append(Described(spot, meaning, features))
+        return found
 
 
 def _is_longer_elsewhere(other: Spot, spot: Spot) -> bool:

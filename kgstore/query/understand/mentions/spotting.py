@@ -19,6 +19,7 @@ from kgstore.text.wordlists import FUNCTION_WORDS
 
 LONGEST = 4  # words
 _RUN_TOGETHER = range(5, 31)  # the letters of a word that may be several
+_BATCH = 32  # sentences
 _COMPLETIONS = 200  # of a town's name and one letter
 
 
@@ -137,10 +138,9 @@ def _words(passage: Passage, offset: int) -> Iterator[TextWord]:
 def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
     """Runs of whole sentences. Web addresses have no words."""
     block: list[TextWord] = []
-    for offset, sentence in sentences(
-        _ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text))
-    ):
-        for passage in passages(inventory, sentence):
+    remaining = sentences(_ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text)))
+    while batch := list(islice(remaining, _BATCH)):
+        for offset, passage in [(at, each) for at, sentence in batch for each in passages(inventory, sentence)]:
             if len(block) + len(passage.words) > SETTINGS.block and block:
                 yield block
                 block = []

@@ -124,6 +124,7 @@ _CUES = frozenset((*_SPELLED, "size"))
 _LESS = "less|fewer|cheaper|smaller|shorter|lower|lighter|narrower|thinner|slower|colder|less expensive"
 _MORE = "more|greater|larger|bigger|longer|higher|heavier|taller|wider|thicker|deeper|faster|more expensive"
 _BEFORE = re.compile(
+    r"(?=\b\w|[<>≤≥])"  # gives up at once inside a word
     r"(?P<negation>\b(?:no|not|never|nothing|without|cannot|(?:do|does|ca|wo|must|should)n['’]?t) "
     r"(?:(?:to|be|go|going|want|cost|costing|pay|spend|weigh|weighing|any|anything|priced) ){0,3})?"
     rf"(?:(?P<max>\b(?:under|below|up ?to|(?:{_LESS}) th[ae]n|at most|max(?:imum)?(?: of)?"
