@@ -23,8 +23,8 @@ from kgstore.io.streams import Source
 from kgstore.numeric.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import MEANING_FEATURES, Described, Describer
-from kgstore.query.understand.mentions.spotting import blocks, is_query
+from kgstore.query.understand.mentions.signals import COLUMN, FIXED, Described, Describer, Meaning, noun_rows
+from kgstore.query.understand.mentions.spotting import Spot, blocks, is_query
 from kgstore.query.understand.methods import MODELS
 from kgstore.query.understand.prose import ProseReader
 from kgstore.sources.labelled import read_answers
@@ -36,7 +36,7 @@ TRAINING = ("trainingA", "trainingB", "devel")
 LOWERED = 0.3  # the share of paragraphs that are read in lower case
 CARELESS = 0.1  # in the others, the share of links that lose their capitals, as names do in messages
 PENALTY = 2.0
-_PROPER = MEANING_FEATURES.index("proper")
+_PROPER = FIXED.index("proper")
 
 
 class Example(NamedTuple):
@@ -72,10 +72,14 @@ def paragraphs(path: Path, count: int) -> Iterator[Passage]:
         yield Passage(text.lower() if chance.random() < LOWERED else text, original, here, elsewhere)
 
 
-def _has_longer(term: Described, terms: Sequence[Described], option: int) -> bool:
+def _meanings(describer: Describer, spot: Spot) -> list[Meaning]:
+    return [describer.meaning(spot.form, spot.phrase, option) for option in range(len(noun_rows(spot.form)))]
+
+
+def _has_longer(describer: Describer, term: Described, terms: Sequence[Described], entity: int) -> bool:
     start, end = term.spot[:2]
     around = (x for x in terms if x.spot.start <= start and end <= x.spot.end and x.spot[:2] != (start, end))
-    return any(term.options.entities[option] in each.options.entities for each in around)
+    return any(each.entity == entity for x in around for each in _meanings(describer, x.spot))
 
 
 def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example]:
@@ -84,15 +88,16 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
         anywhere, reader = set(map(titles.resolved, elsewhere)), ProseReader(kg.db, MODELS["combined"])
         for number, block in enumerate(blocks(describer.inventory, text)):
             in_query = not elsewhere and not number and is_query(block)
-            terms = describer.describe(reader, text, block, in_query, ())
+            (terms,) = describer.describe(reader, text, [block], in_query)
             for term in terms:
                 first, last = block[term.spot.start], block[term.spot.end - 1]
                 here = {titles.resolved(x.title) for x in links if x.start < last.end and first.start < x.end}
-                meanings = [describer.inventory.candidate(row) for row in term.options.rows.tolist()]
+                options = _meanings(describer, term.spot)
+                meanings = [each.candidate for each in options]
                 right = [each.entity in (here or anywhere) for each in meanings]
                 # A dictionary's meaning stands in for an article of the same name that the store lacks.
                 lacking = {normalize(bare_title(title)) for title in here if title not in titles}
-                if not any(right) and not term.meanings[0, _PROPER]:
+                if not any(right) and not options[0].fixed[_PROPER]:
                     right[0] = meanings[0].term in lacking and meanings[0].entity not in titles
                 # A link to `Little Rock, Arkansas` does not make `Arkansas` wrong.
                 is_region = original[: first.start].endswith(", ") and any(
@@ -107,7 +112,11 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
                     for x in links
                 )
                 # Where the store has the whole name, its parts are not mentions too.
-                if is_part and any(right) and _has_longer(term, terms, right.index(True)):
+                if (
+                    is_part
+                    and any(right)
+                    and _has_longer(describer, term, terms, options[right.index(True)].entity)
+                ):
                     continue
                 written = original[first.start : last.end]
                 yield Example(term, in_query, right, bool(here), is_part, written != written.lower())
@@ -119,8 +128,8 @@ def contrasts(kg: kgstore.Store) -> Iterator[Example]:
     for row in read_answers(Path(__file__).with_name("contrast_more.tsv"), "query", "term", "accepted"):
         text, wanted, accepted = row.texts("query", "term", "accepted")
         reader = ProseReader(kg.db, MODELS["combined"])
-        for term in describer.describe(reader, text, next(blocks(describer.inventory, text)), True, ()):
-            concepts = (describer.inventory.candidate(each).concept for each in term.options.rows.tolist())
+        for term in describer.describe(reader, text, [next(blocks(describer.inventory, text))], True)[0]:
+            concepts = (describer.inventory.candidate(each).concept for each in noun_rows(term.spot.form))
             right = [not set(words(accepted)).isdisjoint(words(concept)) for concept in concepts]
             if term.spot.phrase == normalize(wanted) and any(right):
                 yield Example(term, True, right, is_linked=True, is_part=False, was_capital=False)
@@ -134,16 +143,15 @@ def _logistic(rows: Sequence[tuple[Floats, bool]]) -> Floats:
 def fit(found: Sequence[Example]) -> linking.Weights:
     rows = defaultdict(list)
     for term, in_query, right, is_linked, _, was_capital in found:
-        choice = linking.choose(term)
-        is_right = right[choice.option]
-        if choice.is_own:
+        is_right, features = right[term.option], np.array(term.features, np.float32)
+        if term.meaning.is_own:
             continue
         # Editors leave much unlinked. Such words are known to be wrong only if their case says so.
-        is_misread = bool(choice.has("proper")) != was_capital and not choice.has("opens")
+        is_misread = bool(features[COLUMN["proper"]]) != was_capital and not features[COLUMN["opens"]]
         if in_query or is_linked or is_right or is_misread:
-            rows[linking.model_for(choice, in_query)].append((choice.features, is_right))
+            rows[linking.model_for(term, in_query)].append((features, is_right))
         if not in_query and not is_misread and (is_right or not is_linked):
-            rows["worth"].append((choice.features, is_right))
+            rows["worth"].append((features, is_right))
     return {model: _logistic(each) for model, each in sorted(rows.items())}
 
 
@@ -156,7 +164,7 @@ def training(kg: kgstore.Store, data: Path) -> list[Example]:
 
 def save(weights: linking.Weights) -> None:
     named = {
-        model: {name: round(float(w), 2) for name, w in zip(linking.LINK_FEATURES, row, strict=True) if w}
+        model: {name: round(float(w), 2) for name, w in zip(COLUMN, row, strict=True) if w}
         for model, row in weights.items()
     }
     lines = ",\n".join(f"{json.dumps(model)}: {json.dumps(row)}" for model, row in named.items())

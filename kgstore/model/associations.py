@@ -20,7 +20,9 @@ from kgstore.store.database import Database, Part
 from kgstore.text import loops
 
 Keys = NDArray[np.int64]
-Run = tuple[int, int, int, int, float]  # a first line and the one after the last, a column, a place and a factor
+Run = tuple[
+    int, int, int, int, float
+]  # a first line and the one after the last, a column, a place and a factor
 
 _VALUE_BITS = 8  # a cell's value shares a word with its key
 _KEY_MASK = (1 << 63) - (1 << _VALUE_BITS)
@@ -99,7 +101,9 @@ class PairTable:
         """For each line of `rows` and each column, the weighted sum of their cells."""
         size = len(rows)
         sums = np.zeros((size, len(columns)), np.float32)
-        self.add(sums, rows, weights, [(0, size, each, place, 1.0) for place, each in enumerate(columns) if each])
+        self.add(
+            sums, rows, weights, [(0, size, each, place, 1.0) for place, each in enumerate(columns) if each]
+        )
         return sums
 
 

@@ -6,7 +6,7 @@ is the mean vector of its concepts. Jargon gets its meaning in these two ways.
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -45,10 +45,10 @@ class WordMemory:
 
     def __init__(self, db: Database) -> None:
         self._lock = threading.Lock()
-        self._rows: dict[str, int] = {}
+        self._rows: dict[Hashable, int] = {}
         self._tables: Tables = ()
 
-    def recall(self, words: Sequence[str], work_out: Callable[[Ints], Tables]) -> tuple[Tables, Ints]:
+    def recall(self, words: Sequence[Hashable], work_out: Callable[[Ints], Tables]) -> tuple[Tables, Ints]:
         """The tables, and the row of each of some distinct words.
 
         `work_out` gives the rows of the words at some places. A row must not depend on the other words.
@@ -64,7 +64,7 @@ class WordMemory:
                 rows[new] = np.arange(len(self._rows) - len(new), len(self._rows))
             return self._tables, rows
 
-    def _add(self, words: Sequence[str], new: Ints, work_out: Callable[[Ints], Tables]) -> None:
+    def _add(self, words: Sequence[Hashable], new: Ints, work_out: Callable[[Ints], Tables]) -> None:
         step = max(_LEAST_BLOCK, _CELLS_A_BLOCK // sum(table[:1].size for table in self._tables))
         for start in range(0, len(new), step):
             places, first = new[start : start + step], len(self._rows)
@@ -237,7 +237,7 @@ class TextBatch(NamedTuple):
     def token_weights(self) -> Floats:
         """How much each token counts, by its word and its place. A word without a vector counts fully."""
         starts, weights = self.tokens.starts, self.words.weights
-        places = np.arange(starts[-1]) - np.repeat(starts[:-1], starts[1:] - starts[:-1])
+        places = np.arange(starts[-1]) - starts[:-1].repeat(starts[1:] - starts[:-1])
         return np.asarray((weights + (weights == 0))[self.tokens.ids] * _LEADS.take(places, mode="clip"))
 
 

@@ -1,6 +1,5 @@
 """Arithmetic on vectors that the store, its views and every question share."""
 
-import copy
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -65,14 +64,14 @@ def matrix_of(batch: "pa.RecordBatch") -> Floats:
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """The ranges from each start, of each size, joined."""
-    ends = np.cumsum(sizes)
-    positions: Ints = np.repeat(starts - (ends - sizes), sizes)
+    ends = sizes.cumsum()
+    positions: Ints = (starts - (ends - sizes)).repeat(sizes)
     positions += np.arange(len(positions))
     return positions
 
 
 def with_data(matrix: "csr_array", data: NDArray[Any]) -> "csr_array":
     """The same cells, with other values. A copy spares the checks of SciPy's constructor."""
-    changed = copy.copy(matrix)
-    changed.data = data
+    changed = object.__new__(type(matrix))
+    vars(changed).update(vars(matrix), data=data)
     return changed

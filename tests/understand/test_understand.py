@@ -1,6 +1,7 @@
 import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -11,6 +12,7 @@ from kgstore.query.understand.intent import IntentReader
 from kgstore.query.understand.lattice import lattice_of, passage_of
 from kgstore.query.understand.methods import MODELS
 from kgstore.query.understand.scorer import SenseScorer
+from kgstore.text import loops
 from kgstore.text.tokens import tokenize
 
 WORDS = [
@@ -62,6 +64,16 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
         entity_of(kg, query, "apple", method="frequent") for query in ("apple orchard", "apple software")
     }
     assert len(found) == 1
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join), st.sampled_from(list(MODELS)))
+def test_the_compiled_loops_score_as_python_does(kg, text, method):
+    scorer = SenseScorer(kg.db)
+    lattice = lattice_of(passage_of(scorer.inventory, text, tokenize(text)))
+    pair = scorer.scores(lattice, MODELS[method]).pair
+    with mock.patch.object(loops, "compiled", None):
+        assert abs(scorer.scores(lattice, MODELS[method]).pair - pair).max() < 1e-4
 
 
 @settings(max_examples=60)

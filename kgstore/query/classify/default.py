@@ -109,8 +109,10 @@ class DefaultScorer:
                 pairs.append((first[stems], leaf))
         return pairs
 
-    def _scores(self, texts: Sequence[str], batch: TextBatch, learned: Learned) -> tuple[Sums, NDArray[Any]]:
-        """The signals, and the scores after every layer."""
+    def _scores(
+        self, texts: Sequence[str], batch: TextBatch, learned: Learned
+    ) -> tuple[Sums, Floats, NDArray[Any]]:
+        """The signals, their evidence, and the scores after every layer."""
         sums = self.labels.sums(texts, batch)
         evidence = sums.evidence(self._weights["evidence"])
         scores: NDArray[Any] = evidence
@@ -120,7 +122,7 @@ class DefaultScorer:
             features = Features.of(batch)
             for layer in layers:
                 scores = layer.apply(scores, features)
-        return sums, scores
+        return sums, evidence, scores
 
     def _is_tied(
         self, texts: Sequence[str], batch: TextBatch, sums: Sums, learned: Learned
@@ -141,12 +143,18 @@ class DefaultScorer:
         return tied
 
     def _label_scores(
-        self, texts: Sequence[str], batch: TextBatch, sums: Sums, scores: NDArray[Any], learned: Learned
+        self,
+        texts: Sequence[str],
+        batch: TextBatch,
+        sums: Sums,
+        evidence: Floats,
+        scores: NDArray[Any],
+        learned: Learned,
     ) -> LabelScores:
         scores = np.where(self._is_tied(texts, batch, sums, learned), scores, -np.inf)
         leaves = scores.argmax(axis=1)
         return LabelScores(
-            sums.evidence(self._weights["evidence"]),
+            evidence,
             scores,
             batch.sizes,
             batch.lengths,
@@ -188,8 +196,7 @@ class DefaultScorer:
         """A layer that gives what the encoder would, from its opinion of a sample."""
         chosen = sample(texts, ENCODED_TEXTS)
         batch = read_batch(self._db, chosen)
-        sums, revised = self._scores(chosen, batch, {})
-        evidence = sums.evidence(self._weights["evidence"])
+        _, evidence, revised = self._scores(chosen, batch, {})
         return imitate(revised, evidence, 1.0, Features.of(batch)).arrays("encoder")
 
     def learn_from_examples(self, learned: Learned) -> Learned:
@@ -202,14 +209,14 @@ class DefaultScorer:
             right[row, leaves] = True
         batch = read_batch(self._db, texts)
         return below | train(
-            self._scores(texts, batch, below)[1], right, Features.of(batch), self._weights["training"]
+            self._scores(texts, batch, below)[2], right, Features.of(batch), self._weights["training"]
         ).arrays("trained")
 
     def adapt(self, texts: Sequence[str]) -> tuple[Learned, Doubles]:
         is_long = self._options.encoder and len(texts) > ENCODED_TEXTS
         learned = dict(self.learn_from_encoder(texts)) if is_long else {}
         batch = read_batch(self._db, texts)
-        (sums, scores), features = self._scores(texts, batch, learned), Features.of(batch)
+        (sums, evidence, scores), features = self._scores(texts, batch, learned), Features.of(batch)
         known = np.flatnonzero(self._is_tied(texts, batch, sums, {}).any(axis=1))
         if len(known) > 1 and len(self.unknown) > 1:
             first, taken = np.where(self.unknown, 0, scores[known]), features.take(known)
@@ -220,7 +227,9 @@ class DefaultScorer:
         learned = dict(self.learn_from_examples(learned))
         if trained := Layer.named("trained", learned):
             scores = trained.apply(scores, features)
-        return learned, self._chances(texts, self._label_scores(texts, batch, sums, scores, learned), learned)
+        return learned, self._chances(
+            texts, self._label_scores(texts, batch, sums, evidence, scores, learned), learned
+        )
 
     def _entities(self, batch: TextBatch, rows: Ints, leaf: int) -> list[tuple[Scored, ...]]:
         """For some texts, the entities of the label's ESA bag that are most in theirs."""

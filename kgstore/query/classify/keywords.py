@@ -58,7 +58,8 @@ class Keywords:
     def matches(self, batch: TextBatch) -> csr_array:
         """Tokens x leaves: 1 where the token is in an item of the leaf. `not good` is no match for `good`."""
         tokens = batch.tokens
-        found, texts = covering_phrases(tokens, batch.words.stems, self._keys, self._sieve), owners(tokens)
+        phrases, of_tokens = covering_phrases(tokens, batch.words.stems, self._keys, self._sieve)
+        found, texts = phrases[of_tokens], owners(tokens)
         is_negation = batch.words.is_negation[tokens.ids] & (found < 0)
         for step in range(1, _NEGATED_WORDS + 1):
             found[step:][is_negation[:-step] & (texts[step:] == texts[:-step])] = -1

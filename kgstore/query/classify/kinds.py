@@ -3,14 +3,12 @@
 A term speaks for a label as far as the nearest of its concepts is like that label.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from kgstore.model.reader import Tables, TextBatch, WordMemory
 from kgstore.model.word_vectors import WordVectors
-from kgstore.numeric.linalg import Floats, Ints, chunks
+from kgstore.numeric.linalg import Floats, Ints, chunks, spans
 from kgstore.numeric.vectors import quantise
 from kgstore.query.classify.spans import LONGEST, Keys, covering_phrases, phrase_key, sieve_of
 from kgstore.store.arrays import Folder, row_starts
@@ -78,7 +76,7 @@ class TermKinds(Part):
             return np.zeros((0, len(labels)), np.float32)
         sizes = self._starts[terms + 1] - self._starts[terms]
         firsts = np.cumsum(sizes) - sizes
-        edges = np.arange(sizes.sum()) + np.repeat(self._starts[terms] - firsts, sizes)
+        edges = spans(self._starts[terms], sizes)
         concepts, slots = np.unique(self._concepts[edges], return_inverse=True)
         vectors = self._vectors[concepts].astype(np.float32)
         cosines = (
@@ -95,8 +93,10 @@ class Instances:
 
     def of_tokens(self, batch: TextBatch) -> tuple[Floats, Ints]:
         """A table of likenesses to the `POWER`, and each token's row in it."""
-        found = covering_phrases(batch.tokens, batch.words.words, self._kinds.keys, self._kinds.sieve)
-        distinct, slots = np.unique(found, return_inverse=True)
+        found, of_tokens = covering_phrases(
+            batch.tokens, batch.words.words, self._kinds.keys, self._kinds.sieve
+        )
+        distinct = np.array(names := sorted(set(found.tolist())), np.intp)
 
         def work_out(places: Ints) -> Tables:
             new = distinct[places]
@@ -104,6 +104,5 @@ class Instances:
             table[new >= 0] = self._kinds.likeness(self._kinds.terms[new[new >= 0]], *self._labels) ** POWER
             return [table]
 
-        names: Any = distinct.tolist()  # the memory takes any keys
         (table,), rows = self._memory.recall(names, work_out)
-        return table, rows[slots]
+        return table, rows[distinct.searchsorted(found)][of_tokens]

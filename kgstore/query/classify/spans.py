@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from kgstore.numeric.linalg import Ints
+from kgstore.numeric.linalg import Ints, spans
 from kgstore.text.counting import Tokens
 
 LONGEST = 4  # words
 Keys = NDArray[np.uint64]
 _MIX = 0x9E3779B97F4A7C15
-_STEPS = np.arange(LONGEST)
+_SIZES = np.arange(2, LONGEST + 1)
 
 
 def phrase_key(words: Iterable[str]) -> int:
@@ -34,24 +34,36 @@ def sieve_of(keys: Keys) -> NDArray[np.bool_]:
     return sieve
 
 
-def covering_phrases(tokens: Tokens, forms: Sequence[str], keys: Keys, sieve: NDArray[np.bool_]) -> Ints:
-    """For each token, the place among the sorted `keys` of the longest phrase that covers it, or -1.
+def _places(keys: Keys, wanted: Keys) -> Ints:
+    """Or -1. In order, the searches pass through the same parts of memory."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order, places = wanted.argsort(), np.empty(len(wanted), np.intp)
+    places[order] = keys.searchsorted(wanted[order])
+    places[keys.take(places, mode="clip") != wanted] = -1
+    return places
+
+
+def covering_phrases(
+    tokens: Tokens, forms: Sequence[str], keys: Keys, sieve: NDArray[np.bool_]
+) -> tuple[Ints, Ints]:
+    """Some places among the sorted `keys`, or -1, and for each token which is that of the longest phrase over it.
 
     `forms` has the form in which each distinct word is compared.
     """
     of_words = np.fromiter(map(xxh3_64_intdigest, map(str.encode, forms)), np.uint64, len(forms))
-    runs = np.zeros((LONGEST, len(tokens.ids)), np.uint64)  # the key of each run of words, by its last word
-    runs[0] = of_words.take(tokens.ids)
+    runs = last = of_words.take(tokens.ids)  # the key of each run of words, by its first word
+    wanted, firsts = [of_words], []
     for more in range(1, LONGEST):
-        runs[more, 1:] = runs[more - 1, :-1] * _MIX + runs[0, 1:]
-    before, ends = np.divmod(
-        sieve.take(runs.view(np.int64) & (len(sieve) - 1)).ravel().nonzero()[0], runs.shape[1]
-    )
-    wanted, openings = runs[before, ends], tokens.starts[tokens.starts.searchsorted(ends, "right") - 1]
-    places = keys.searchsorted(wanted)
-    hits = ((keys.take(places, mode="clip") == wanted) & (ends - before >= openings)).nonzero()[0]
-    # The shorter come first, so the longer are written over them.
-    hit, back = (before[hits, None] >= _STEPS).nonzero()
-    found = np.full(len(tokens.ids), -1)
-    found[ends[hits[hit]] - back] = places[hits[hit]]
-    return found
+        runs = runs[:-1] * _MIX
+        runs += last[more:]
+        firsts.append(sieve.take(runs.view(np.int64) & (len(sieve) - 1)).nonzero()[0])
+        wanted.append(runs[firsts[-1]])
+    places, slots = _places(keys, np.concatenate(wanted)), tokens.ids.copy()
+    hits = (places[len(forms) :] >= 0).nonzero()[0]
+    if len(hits):
+        first, sizes = np.concatenate(firsts)[hits], _SIZES.repeat([len(each) for each in firsts])[hits]
+        sizes *= first + sizes <= tokens.starts[tokens.starts.searchsorted(first, "right")]  # within one text
+        # The shorter come first, so the longer are written over them.
+        slots[spans(first, sizes)] = (len(forms) + hits).repeat(sizes)
+    return places, slots

@@ -41,7 +41,9 @@ def best_paths(spans: Sequence[Extent], unary: Floats, pair: Floats, width: int,
     return sorted(found, key=lambda path: -path.score)[:top]
 
 
-def _search(spans: Sequence[Extent], length: int, unary: Floats, pair: Floats, width: int, top: int) -> list[Path]:
+def _search(
+    spans: Sequence[Extent], length: int, unary: Floats, pair: Floats, width: int, top: int
+) -> list[Path]:
     """The `top` best readings that end with each last span. Of equals, the first stay. `loops.c` has this too."""
     ending: list[list[_Block]] = [[] for _ in range(length + 1)]
     at, scores, fields = 0, np.zeros(1, np.float32), unary[None]

@@ -54,7 +54,9 @@ def passage_of(
         if written.isupper() and not (text.isupper() and len(tokens) > 2):
             forms |= {1: symbol} if (symbol := inventory.form(written)) is not UNKNOWN else {}
     features = inventory.word_features.take([forms.get(1, UNKNOWN).word for forms in known])
-    return Passage(text, tokens, words, known, breaks_of(text, tokens), features, segmentation.affinities_of(features))
+    return Passage(
+        text, tokens, words, known, breaks_of(text, tokens), features, segmentation.affinities_of(features)
+    )
 
 
 def long_terms(known: Sequence[dict[int, Form]], flag: int = TERM) -> list[LongTerm]:
@@ -174,7 +176,9 @@ def lattice_of(
     searched = len(spans)
     if asides:
         present = {(span.start, span.end, span.form) for span in spans}
-        spans += [Span(start, end, 0.0, form) for start, end, form in asides if (start, end, form) not in present]
+        spans += [
+            Span(start, end, 0.0, form) for start, end, form in asides if (start, end, form) not in present
+        ]
     extents: list[Extent] = []
     candidates: list[int] = []
     owners: list[int] = []

@@ -26,7 +26,10 @@ class ProseReader:
         self.named: set[int] = set()
 
     def lattice(
-        self, passage: Passage, fixed: Sequence[tuple[int, int]] = (), asides: Sequence[tuple[int, int, Form]] = ()
+        self,
+        passage: Passage,
+        fixed: Sequence[tuple[int, int]] = (),
+        asides: Sequence[tuple[int, int, Form]] = (),
     ) -> Lattice:
         return lattice_of(passage, self._intents.of_prose(passage), fixed, asides)
 

@@ -119,7 +119,9 @@ class _Senses(NamedTuple):
     is_unweighed: bool  # whether nothing speaks for or against the first as a plain word
 
 
-def _senses(inventory: Inventory, model: SenseModel, weights: Floats, low: int, high: int, case: int) -> _Senses:
+def _senses(
+    inventory: Inventory, model: SenseModel, weights: Floats, low: int, high: int, case: int
+) -> _Senses:
     table, keys = inventory.traits[low:high], inventory.keys[low:high].tolist()
     odds, traits = table.dot(weights).tolist(), table.take(_OWN, 1).tolist()
     # These choose among a span's senses. The best of them gets 0, so that they move no boundary.
@@ -127,7 +129,9 @@ def _senses(inventory: Inventory, model: SenseModel, weights: Floats, low: int, 
     by_case = (model.capital_noun * (case > 0), model.lower_name * (case < 0))
     found = _Senses([], [], [], [], keys[0][_TERM] or keys[high - low > 1][_TERM], not traits[0][1])
     for place, (is_noun, plain_odds, is_proper, is_language) in enumerate(traits):
-        found.odds.append(odds[place] + is_noun * (SETTINGS.noun - best) + plain_odds + by_case[is_proper > 0])
+        found.odds.append(
+            odds[place] + is_noun * (SETTINGS.noun - best) + plain_odds + by_case[is_proper > 0]
+        )
         found.referents.append(referent := keys[place][KEY["ir"]])
         found.names.append(referent if is_proper else 0)
         found.languages.extend([place] if is_language else ())
@@ -196,7 +200,9 @@ def _add_cosines(evidence: Floats, space: VectorTable, rows: Keys, weights: Floa
         evidence += (weights @ space[rows]).dot(space[vectors].T)
 
 
-def _pairs(lattice: Lattice, evidence: Floats, keys: Keys, traits: Floats, columns: Keys, title: float) -> Floats:
+def _pairs(
+    lattice: Lattice, evidence: Floats, keys: Keys, traits: Floats, columns: Keys, title: float
+) -> Floats:
     """What each candidate gains from the span of each other one."""
     if loops.compiled:
         pair = np.zeros((len(keys), len(keys)), np.float32)
@@ -243,8 +249,14 @@ class SenseScorer:
 
     def own_features(self, lattice: Lattice, named: Collection[int] | None) -> Floats:
         """For each candidate, a row of `OWN_FEATURES`. `scores` weighs these, and this is for fitting them."""
-        traits, referents = self.inventory.traits.take(lattice.candidates), self.inventory.keys[lattice.candidates, KEY["ir"]]
-        cases, proper = np.array(lattice.cases or [0] * len(lattice.spans))[lattice.owners], traits[:, TRAIT["proper"]]
+        traits, referents = (
+            self.inventory.traits.take(lattice.candidates),
+            self.inventory.keys[lattice.candidates, KEY["ir"]],
+        )
+        cases, proper = (
+            np.array(lattice.cases or [0] * len(lattice.spans))[lattice.owners],
+            traits[:, TRAIT["proper"]],
+        )
         is_word = np.array([end - start == 1 for start, end, _, _ in lattice.extents])[lattice.owners]
         earlier = [] if named is None else [*named, *_full_names(self.inventory, lattice)]
         by_text = (cases < 0) * proper, (cases > 0) * (1 - proper), is_word & np.isin(referents, earlier)
@@ -257,9 +269,13 @@ class SenseScorer:
         s, words, rows = SETTINGS, lattice.words, lattice.candidates
         full = set() if named is None else _full_names(self.inventory, lattice)
         unary, names, columns, vectors = list[float](), list[int](), list[int](), list[int]()
-        for span, (start, end, low, high), case in zip(lattice.spans, lattice.extents, lattice.cases or repeat(0), strict=False):
+        for span, (start, end, low, high), case in zip(
+            lattice.spans, lattice.extents, lattice.cases or repeat(0), strict=False
+        ):
             form, flags = span.form, span.form.flags
-            odds, referents, own_names, languages, column, is_unweighed = weights.senses(rows[low], rows[low] + high - low, case)
+            odds, referents, own_names, languages, column, is_unweighed = weights.senses(
+                rows[low], rows[low] + high - low, case
+            )
             # The bonus for nouns is within a span. Between spans it would reward splitting.
             shared = s.boundaries * span.score - s.noun * (flags & TERM)
             unary += [each + shared for each in odds] if shared else odds
@@ -280,7 +296,9 @@ class SenseScorer:
                         unary[place] += model.named
             elif not flags & TERM:  # a compound is its last word
                 form = self.inventory.form(words[end - 1])
-                column = self.inventory.keys.item(min(form.low + (form.flags & PLAIN > 0), form.high - 1), _TERM)
+                column = self.inventory.keys.item(
+                    min(form.low + (form.flags & PLAIN > 0), form.high - 1), _TERM
+                )
             columns.append(column)
             vectors.append(form.vector)
         return unary, names, columns, vectors
@@ -296,7 +314,9 @@ class SenseScorer:
         for table in (self._associations, self._db.part(TermAssociations)) if model.tc_term else ():
             evidence += model.tc_term * table.sums(keys.take([KEY["tc_term"]], 1), _ONE, columns)
         if model.entity_vector or model.concept_vector:
-            _add_cosines(evidence, self._space, keys.take(VECTORS, 1), weights.vectors, np.array(vectors, np.int64))
+            _add_cosines(
+                evidence, self._space, keys.take(VECTORS, 1), weights.vectors, np.array(vectors, np.int64)
+            )
         pair = _pairs(lattice, evidence, keys, traits, np.array(columns, np.int64), model.title)
         if model.cr_concepts:
             between = self._associations.get(keys[:, KEY["cr"], None] ^ keys[:, KEY["concept_column"]])
@@ -325,16 +345,23 @@ class SenseScorer:
         found[5] = _is_titled(keys, np.array(columns))
         return found
 
-    def guess(self, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int) -> tuple[Scored, ...]:
+    def guess(
+        self, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int
+    ) -> tuple[Scored, ...]:
         """The concepts that the other segments suggest for an unknown one."""
-        if not (model.cr and len(path.spans) > 1 and _is_unknown_name(self.inventory, lattice, lattice.spans[own])):
+        if not (
+            model.cr and len(path.spans) > 1 and _is_unknown_name(self.inventory, lattice, lattice.spans[own])
+        ):
             return ()
         kinds = self._db.part(NameKinds)
         if not kinds.can_guess:
             return ()
         others, shares = [span for span in path.spans if span != own], attention(lattice, own)
         weighed = [(scores.columns[span], shares[span]) for span in others]
-        around = np.array([shares[span] for span in others], np.float32) @ self._space[[scores.vectors[span] for span in others]]
+        around = (
+            np.array([shares[span] for span in others], np.float32)
+            @ self._space[[scores.vectors[span] for span in others]]
+        )
         for slot in scores.slots:
             if own in slot.spans and slot.candidate in path.candidates:
                 weighed.append((slot.column, factor := getattr(model, slot.role)))

@@ -206,7 +206,9 @@ def affinities_of(features: Floats) -> list[float]:
     return found
 
 
-def joints_of(affinities: Sequence[float], known: Sequence[dict[int, Form]], joinable: Sequence[bool]) -> list[float]:
+def joints_of(
+    affinities: Sequence[float], known: Sequence[dict[int, Form]], joinable: Sequence[bool]
+) -> list[float]:
     joints, logged = [0.0] * len(joinable), {}
     for place in compress(range(len(joints)), joinable):
         joints[place] = affinities[place]
@@ -324,7 +326,14 @@ def _near_best(found: Sequence[Span], last: int) -> list[Span]:
         backward[start] += backward[end] * odds
     floor = after[first] - SETTINGS.margin
     return [
-        Span(start, end, score, span.form, span.segment, min(forward[start] * odds * backward[end] / backward[first], 1.0))
+        Span(
+            start,
+            end,
+            score,
+            span.form,
+            span.segment,
+            min(forward[start] * odds * backward[end] / backward[first], 1.0),
+        )
         for span, (start, end, score, odds) in zip(found, steps, strict=True)
         if before[start] + score + after[end] > floor
     ]

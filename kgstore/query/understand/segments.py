@@ -60,7 +60,13 @@ def _is_weak(inventory: Inventory, rows: list[int], scores: list[float], concept
 
 
 def _clues(
-    scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, rival: int
+    scorer: SenseScorer,
+    lattice: Lattice,
+    scores: Scores,
+    model: SenseModel,
+    path: Path,
+    place: int,
+    rival: int,
 ) -> Iterator[Clue]:
     """What sets the chosen candidate of one segment above its rival."""
 
@@ -91,7 +97,13 @@ def _clues(
 
 
 def _evidence(
-    scorer: SenseScorer, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, place: int, field: list[float]
+    scorer: SenseScorer,
+    lattice: Lattice,
+    scores: Scores,
+    model: SenseModel,
+    path: Path,
+    place: int,
+    field: list[float],
 ) -> tuple[Clue, ...]:
     _, _, low, high = lattice.extents[path.spans[place]]
     nouns = (n for n in range(low, high) if scorer.inventory.traits[lattice.candidates[n], TRAIT["is_noun"]])

@@ -13,6 +13,7 @@ _MARK = re.compile(
     r"|<(?:#[CG][A-Z0-9]{2,20}(?=[|>])|(?:https?://|mailto:|tel:|!date\^)[^<>|\n]++(?=\|))\|?(?P<label>[^<>\n]*+)>"
 )
 _EMOJI = re.compile(r"(?<!\S)(?::(?:[a-z][a-z0-9_+-]{1,40}|[+-]1|100):){1,20}+(?![^\s.,!?])")
+_MAYBE_EMOJI = re.compile(r":[a-z0-9_+-]{2,41}+:")  # one opening character is far quicker to find
 
 
 def chat_edits(text: str) -> Iterator[Edit]:
@@ -29,6 +30,8 @@ def chat_edits(text: str) -> Iterator[Edit]:
 
 def emoji_edits(text: str) -> Iterator[Edit]:
     """At the start of a line, `:returns:` may be a field of reStructuredText. Emoji alone are the message."""
+    if not _MAYBE_EMOJI.search(text):
+        return
     code_free = without_code(text)
     if any(map(str.isalpha, _EMOJI.sub("", code_free))):
         found = _EMOJI.finditer(code_free)

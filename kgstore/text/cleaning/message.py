@@ -20,6 +20,7 @@ _ADDRESS = re.compile(
     rf"<?(?:{ADDRESS.pattern})>?|\[(?:cid|image):[^\]\n]{{0,200}}\]|\bpic\.twitter\.com/\w+"
 )
 _DOMAIN = re.compile(r"@[\w-]++\.[A-Za-z]")  # unlike a mention
+_IN_ADDRESS = re.compile(r"://|mailto:|\[(?:cid|image):|\.com/")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 # Lines of uuencode or base64. A checksum has no capitals, and a gene's sequence no small letters.
 _ENCODED = re.compile(
@@ -37,6 +38,17 @@ _BANNER_HINTS = PhraseFinder(*footers.BANNER_HINTS)  # one finder holds only so 
 
 def _has_address(text: str, hints: set[str]) -> bool:
     return not _OF_ADDRESS.isdisjoint(hints) or ("@" in text and _DOMAIN.search(text) is not None)
+
+
+def _address_edits(text: str) -> Iterator[Edit]:
+    """The pattern is slow, and no address goes past the end of a line."""
+    start = 0
+    for line in text.split("\n"):
+        if "@" in line or "www." in line or (("/" in line or ":" in line) and _IN_ADDRESS.search(line)):
+            yield from (
+                Edit(start + each.start(), start + each.end(), " ") for each in _ADDRESS.finditer(line)
+            )
+        start += len(line) + 1
 
 
 def _without_markup(message: Message) -> Message:
@@ -74,7 +86,7 @@ def _without_mail(message: Message, hints: set[str], forwards: bool) -> Message:
     if not hints.isdisjoint(footers.NOTICE_HINTS):
         message = message.edited(footers.notice_edits(message.text))
     if "\n" in text:
-        if has_history or mail.CUE.search(text):
+        if has_history or "\n>" in text or mail.CUE.search(text):
             has_marker = not hints.isdisjoint(mail.MARKERS)
             message = message.edited(mail.mail_edits(message.text, has_marker, forwards))
         if _ENCODED.search(message.text):
@@ -90,7 +102,7 @@ def _message(text: str, forwards: bool = False) -> Message:
     hints = _HINTS.within(message.text)
     message = _without_mail(message, hints, forwards)
     if _has_address(message.text, hints):
-        bare = message.edited(Edit(*found.span(), " ") for found in _ADDRESS.finditer(message.text))
+        bare = message.edited(_address_edits(message.text))
         # An address that is all there is, as in a search log, is the message.
         message = bare if any(map(str.isalnum, bare.text)) else message
     if " :" in message.text or message.text.startswith(":"):
@@ -173,7 +185,11 @@ T = TypeVar("T")
 
 @cache
 def _fields(kind: type) -> tuple[str, ...]:
-    return tuple(each.name for each in dataclasses.fields(kind) if each.init) if dataclasses.is_dataclass(kind) else ()
+    return (
+        tuple(each.name for each in dataclasses.fields(kind) if each.init)
+        if dataclasses.is_dataclass(kind)
+        else ()
+    )
 
 
 def _restored(answer: Any, text: str, message: Message) -> Any:

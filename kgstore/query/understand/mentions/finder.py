@@ -95,8 +95,10 @@ class _Reader:
             if term.meaning.entity in self._named:
                 term.features[COLUMN["named before"]] = True
         every, reported, segments = [], [], []
-        for term, (score, is_reported) in zip(terms, linking.links(terms, in_query, self._weights), strict=True):
-            spot, (found, number, is_own, _, _), features = term
+        for term, (score, is_reported) in zip(
+            terms, linking.links(terms, in_query, self._weights), strict=True
+        ):
+            spot, _, (found, number, is_own, _, _), features = term
             link = Annotation(
                 spot.start,
                 spot.end,

@@ -17,7 +17,9 @@ from kgstore.paths import packaged
 from kgstore.query.understand.mentions.signals import COLUMN, LINK_FEATURES, Described
 
 Weights = Mapping[str, Floats]
-_ROW = struct.Struct(f"{len(LINK_FEATURES)}f")  # far quicker than NumPy at turning Python's numbers into floats
+_ROW = struct.Struct(
+    f"{len(LINK_FEATURES)}f"
+)  # far quicker than NumPy at turning Python's numbers into floats
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,10 @@ def links(terms: Sequence[Described], in_query: bool, weights: Weights) -> Itera
         if in_query and (has[COLUMN["capital"]] or has[COLUMN["lower"]]):
             own_odds = (own_odds + odds[models[model_for(term, False)]]) / 2
         is_sure = is_own and not (has[COLUMN["name in lower case"]] and has[COLUMN["capitalised"]] < 0.5)
-        score, is_proper = s.own * has[COLUMN["share"]] if is_sure else _chance(own_odds), has[COLUMN["proper"]]
+        score, is_proper = (
+            s.own * has[COLUMN["share"]] if is_sure else _chance(own_odds),
+            has[COLUMN["proper"]],
+        )
         if score < (s.least_in_prose if not in_query else s.least_name if is_proper else s.least_term):
             yield score, False
         elif is_own or (not is_proper and has[COLUMN["verb"]] > s.verb):

@@ -13,7 +13,17 @@ from kgstore.model.lexicon import Lexicon
 from kgstore.model.spelling import Speller, Vocabulary
 from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import Floats
-from kgstore.query.understand.inventory import DISCOVERED, OWN, PLAIN, PROPER, TERM, TRAIT, Candidate, Form, Inventory
+from kgstore.query.understand.inventory import (
+    DISCOVERED,
+    OWN,
+    PLAIN,
+    PROPER,
+    TERM,
+    TRAIT,
+    Candidate,
+    Form,
+    Inventory,
+)
 from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.mentions.spotting import Spot, TextWord, mended_spots, spots_of
 from kgstore.query.understand.prose import ProseReader, Scoring
@@ -85,7 +95,9 @@ _TRAITS = [WORD_COLUMN[name] for name in ("capitalised", "frequency", "verb", "m
 _CHANGES = {"": (0, 0, 0), "respelled": (1, 0, 0), "mended": (0, 1, 0), "completed": (0, 0, 1)}
 
 
-def _own_features(block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequence[float]]) -> tuple[float, ...]:
+def _own_features(
+    block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequence[float]]
+) -> tuple[float, ...]:
     """`SPOT_FEATURES` up to `modifier`. `traits` has the `_TRAITS` of each word."""
     start, end, _, _, change = spot
     size, first = end - start, block[start]
@@ -110,7 +122,10 @@ def _own_features(block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequen
 
 
 def _place_features(
-    block: Sequence[TextWord], spot: Spot, traits: Sequence[Sequence[float]], covering: Sequence[Sequence[Spot]]
+    block: Sequence[TextWord],
+    spot: Spot,
+    traits: Sequence[Sequence[float]],
+    covering: Sequence[Sequence[Spot]],
 ) -> tuple[float, ...]:
     """The rest of `SPOT_FEATURES`. `covering` has the terms of several words that each word is in."""
     start, end = spot.start, spot.end
@@ -168,12 +183,13 @@ class Described(NamedTuple):
     """A term, with its likeliest meaning."""
 
     spot: Spot
+    option: int  # among `noun_rows`
     meaning: Meaning
     features: list[float]  # `LINK_FEATURES`
 
 
 class Choice(NamedTuple):
-    option: int  # among `noun_rows`
+    option: int
     share: float
     context: float  # its part in the score
     is_segment: bool  # whether the best reading of its sentence has it as a noun phrase
@@ -195,11 +211,15 @@ def _choices(first: int, scoring: Scoring) -> Choices:
             best = odds.index(top := max(odds))
             share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
             context = top - scores.unary.item(low + best)
-            found[first + start, first + end, form] = Choice(best, share, context, chosen.get(number, -1) >= low)
+            found[first + start, first + end, form] = Choice(
+                best, share, context, chosen.get(number, -1) >= low
+            )
     return found
 
 
-def _lattices(reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]) -> Iterator[tuple[int, Lattice]]:
+def _lattices(
+    reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]
+) -> Iterator[tuple[int, Lattice]]:
     for first, word in enumerate(block):
         if not word.place:
             after = first + len(word.passage.words)
@@ -301,8 +321,12 @@ class Describer:
         choices = [dict(chain.from_iterable(_choices(*x).items() for x in each)) for each in scorings]
         return list(map(self._described, blocks, spots, choices))
 
-    def _described(self, block: Sequence[TextWord], spots: Sequence[Spot], choices: Choices) -> list[Described]:
-        traits = np.concatenate([word.passage.features for word in block if not word.place])[:, _TRAITS].tolist()
+    def _described(
+        self, block: Sequence[TextWord], spots: Sequence[Spot], choices: Choices
+    ) -> list[Described]:
+        traits = np.concatenate([word.passage.features for word in block if not word.place])[
+            :, _TRAITS
+        ].tolist()
         present = {word.word for word in block}
         full: dict[int, Spot] = {}  # a full name in this block counts as one in an earlier block does
         covering: list[tuple[Spot, ...]] = [()] * len(block)
@@ -322,7 +346,7 @@ class Describer:
                 is_named = entity in full and _is_longer_elsewhere(full[entity], spot)
                 around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
                 features = [*own, *_place_features(block, spot, traits, covering), *fixed, *case, *around]
-                found.append(Described(spot, meaning, features))
+                found.append(Described(spot, best, meaning, features))
         return found
 
 

@@ -51,7 +51,9 @@ def _spellings(
             yield size, phrase
         is_town = size in forms and forms[size].flags & TERM and last not in FUNCTION_WORDS
         if is_town and size < len(words) and len(words[size]) == 2 and words[size] not in FUNCTION_WORDS:
-            yield from ((size + 1, each) for each in _with_region(inventory, " ".join(words[:size]), words[size]))
+            yield from (
+                (size + 1, each) for each in _with_region(inventory, " ".join(words[:size]), words[size])
+            )
 
 
 def respelled(
@@ -118,15 +120,23 @@ def _words(passage: Passage, offset: int) -> Iterator[TextWord]:
     is_cased, is_shouted = any(sentence.capitals) and not sentence.is_headline, sentence.text.isupper()
     joinable = segmentation.joinable_words([word in FUNCTION_WORDS for word in words], breaks)
     bonds, gaps = segmentation.joints_of(affinities, known, joinable), sentence.gaps[:-1]
-    rows = zip(tokens, sentence.written, sentence.capitals, gaps, [*gaps[1:], "\n\n"], known, bonds, strict=True)
+    rows = zip(
+        tokens, sentence.written, sentence.capitals, gaps, [*gaps[1:], "\n\n"], known, bonds, strict=True
+    )
     for n, ((word, start, end), written, is_upper, before, after, forms, bond) in enumerate(rows):
         is_acronym = not (is_shouted or written.islower()) and sum(map(str.isupper, written)) > 1
         is_handle, is_marked = "@" in before and before.endswith("@"), is_cased and is_upper
         is_capital = (
-            is_handle or is_acronym or (is_marked and word != "i" and not (sentence.opens(n) and (is_start or n > 0)))
+            is_handle
+            or is_acronym
+            or (is_marked and word != "i" and not (sentence.opens(n) and (is_start or n > 0)))
         )
         is_lower = is_cased and not is_upper and not is_handle and word[0].isalpha()
-        opens, hyphened, joined = is_marked and not is_capital, after == "-", after in _JOINTS and not is_handle
+        opens, hyphened, joined = (
+            is_marked and not is_capital,
+            after == "-",
+            after in _JOINTS and not is_handle,
+        )
         may_join = after == " " or (n + 1 < len(words) and _INSIDE_TERM.fullmatch(after) is not None)
         singular = word[:-1] if is_acronym and singular_acronym(written) != written else word
         yield TextWord(
@@ -140,7 +150,9 @@ def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
     block: list[TextWord] = []
     remaining = sentences(_ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text)))
     while batch := list(islice(remaining, _BATCH)):
-        for offset, passage in [(at, each) for at, sentence in batch for each in passages(inventory, sentence)]:
+        for offset, passage in [
+            (at, each) for at, sentence in batch for each in passages(inventory, sentence)
+        ]:
             if len(block) + len(passage.words) > SETTINGS.block and block:
                 yield block
                 block = []
