@@ -330,7 +330,12 @@ static Row *rows_of(const Py_buffer *table, Py_ssize_t size, const Py_buffer *nu
     return rows;
 }
 
-#define STEP(nibble) ((int16_t)((((nibble) & 15) ^ 8) - 8))
+/* The high halves, and then the low ones. */
+static void unpack(const uint8_t *codes, Py_ssize_t size, int16_t *steps) {
+    for (Py_ssize_t at = 0; at < size; at++) steps[at] = (codes[at] >> 4 ^ 8) - 8, steps[size + at] = ((codes[at] & 15) ^ 8) - 8;
+}
+
+#define TOGETHER 4 /* columns that share one reading of a row */
 
 static PyObject *add_cosines(PyObject *module, PyObject *arguments) {
     Py_buffer b[7];
@@ -339,28 +344,25 @@ static PyObject *add_cosines(PyObject *module, PyObject *arguments) {
     float *sums = b[0].buf, *weights = b[2].buf;
     Py_ssize_t count = COUNT(b[1], int64_t) / 2, width = COUNT(b[3], int64_t), padded = (2 * size + 15) / 16 * 16;
     Row *rows = NULL, *columns = NULL;
-    int16_t *steps = NULL; /* each vector's high halves, and then its low ones */
+    int16_t *steps = NULL;
+    const int64_t *numbers = b[1].buf;
     if (is_sound(size > 0 && COUNT(b[2], float) == 2 && COUNT(b[0], float) == count * width)
         && (columns = rows_of(b + 4, size, b + 3)) && (rows = rows_of(b + 4, size, b + 1))
-        && (steps = allocate((width + 1) * padded, sizeof *steps))) {
-        for (Py_ssize_t column = 0; column < width; column++) {
-            const uint8_t *codes = columns[column].codes;
-            int16_t *own = steps + column * padded;
-            for (Py_ssize_t at = 0; at < size; at++) own[at] = STEP(codes[at] >> 4), own[size + at] = STEP(codes[at]);
-        }
-        int16_t *first = steps + width * padded;
+        && (steps = allocate((width + TOGETHER) * padded, sizeof *steps))) {
+        int16_t *own = steps + width * padded;
+        for (Py_ssize_t column = 0; column < width; column++) unpack(columns[column].codes, size, steps + column * padded);
         for (Py_ssize_t index = 0; index < 2 * count; index++) {
-            const int64_t *numbers = b[1].buf;
             int is_twice = numbers[index] == numbers[index ^ 1];
             if (!numbers[index] || (is_twice && index % 2)) continue; /* row 0 is zeros */
-            const uint8_t *codes = rows[index].codes;
-            for (Py_ssize_t at = 0; at < size; at++) first[at] = STEP(codes[at] >> 4), first[size + at] = STEP(codes[at]);
+            unpack(rows[index].codes, size, own);
             float scale = rows[index].scale * (weights[index % 2] + is_twice * weights[1]);
-            for (Py_ssize_t column = 0; column < width; column++) {
-                const int16_t *second = steps + column * padded;
-                int32_t product = 0;
-                for (Py_ssize_t at = 0; at < padded; at++) product += first[at] * second[at];
-                sums[index / 2 * width + column] += scale * columns[column].scale * product;
+            for (Py_ssize_t first = 0; first < width; first += TOGETHER) {
+                int32_t products[TOGETHER] = {0};
+                const int16_t *others = steps + first * padded;
+                for (Py_ssize_t at = 0; at < padded; at++)
+                    for (int other = 0; other < TOGETHER; other++) products[other] += own[at] * others[other * padded + at];
+                for (Py_ssize_t column = first; column < Py_MIN(first + TOGETHER, width); column++)
+                    sums[index / 2 * width + column] += scale * columns[column].scale * products[column - first];
             }
         }
     }

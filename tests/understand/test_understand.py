@@ -66,6 +66,13 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
     assert len(found) == 1
 
 
+def test_a_name_without_a_referent_does_not_make_plain_words_named(kg, monkeypatch):
+    scorer, text = SenseScorer(kg.db), "they watch harry potter"
+    monkeypatch.setattr(scorer.inventory, "keys", scorer.inventory.keys * 0)
+    lattice, model = lattice_of(passage_of(scorer.inventory, text, tokenize(text))), MODELS["combined"]
+    assert scorer.scores(lattice, model, set()).unary.tolist() == scorer.scores(lattice, model).unary.tolist()
+
+
 @settings(max_examples=100)
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join), st.sampled_from(list(MODELS)))
 def test_the_compiled_loops_score_as_python_does(kg, text, method):

@@ -77,9 +77,13 @@ class Lattice(NamedTuple):
     spans: list[Span]
     extents: list[Extent]  # for each span, its words and its places in `candidates`
     candidates: list[int]  # rows of the inventory
-    owners: list[int]  # the span of each candidate
     cases: list[int] | None  # for each span: 1 if its case marks a name, -1 if it marks none, else 0
     searched: int  # the number of spans that a path may take
+
+    @property
+    def owners(self) -> list[int]:
+        """The span of each candidate."""
+        return [span for span, (_, _, low, high) in enumerate(self.extents) for _ in range(low, high)]
 
 
 def breaks_of(text: str, tokens: Sequence[Token]) -> list[int]:
@@ -140,7 +144,7 @@ def _may_be_name(passage: Passage, place: int) -> bool:
     if len(tokens) == 1 or (place == 0 and len(tokens) == 2):
         return True
     return (
-        len(written) > 1 and not text.isupper() and (written.isupper() or (place > 0 and written.istitle()))
+        len(written) > 1 and (written.isupper() or (place > 0 and written.istitle())) and not text.isupper()
     )
 
 
@@ -181,8 +185,7 @@ def lattice_of(
         ]
     extents: list[Extent] = []
     candidates: list[int] = []
-    owners: list[int] = []
-    for number, (start, end, _, form, _, _) in enumerate(spans):
+    for start, end, _, form, _, _ in spans:
         low, high, first = form.low, form.high, len(candidates)
         if form.flags & PLAIN and form.flags & TERM:
             if (start, end) in fixed:
@@ -191,11 +194,8 @@ def lattice_of(
                 high = low + 1
         extents.append((start, end, first, first + high - low))
         candidates += range(low, high)
-        owners += [number] * (high - low)
     mended = words != [token.word for token in tokens]
-    return Lattice(
-        text, tokens, words, mended, spans, extents, candidates, owners, _cases(capitals, spans), searched
-    )
+    return Lattice(text, tokens, words, mended, spans, extents, candidates, _cases(capitals, spans), searched)
 
 
 def windows(inventory: Inventory, text: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """The scores of Simoncic (2015), section 6.2: one for each candidate, and one for each pair of candidates."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -145,12 +145,12 @@ class _Weights(NamedTuple):
 
 
 def _full_names(inventory: Inventory, lattice: Lattice) -> set[int]:
-    """The referents that have their full name in this text."""
+    """The referents that have their full name in this text. Some names have none, and nor has any plain word."""
     return {
         inventory.keys.item(lattice.candidates[low], KEY["ir"])
         for span, (start, end, low, _) in zip(lattice.spans, lattice.extents, strict=True)
         if end - start > 1 and span.form.flags & PROPER
-    }
+    } - {0}
 
 
 def _fading(lattice: Lattice) -> tuple[float, float]:
@@ -247,7 +247,7 @@ class SenseScorer:
             self._gain * np.array([model.entity_vector, model.concept_vector], np.float32),
         )
 
-    def own_features(self, lattice: Lattice, named: Collection[int] | None) -> Floats:
+    def own_features(self, lattice: Lattice, named: Set[int] | None) -> Floats:
         """For each candidate, a row of `OWN_FEATURES`. `scores` weighs these, and this is for fitting them."""
         traits, referents = (
             self.inventory.traits.take(lattice.candidates),
@@ -263,11 +263,13 @@ class SenseScorer:
         return np.column_stack([traits[:, _FIXED], *by_text])
 
     def _by_span(
-        self, lattice: Lattice, model: SenseModel, weights: _Weights, named: Collection[int] | None
+        self, lattice: Lattice, model: SenseModel, weights: _Weights, named: Set[int] | None
     ) -> tuple[list[float], list[int], list[int], list[int]]:
         """Each candidate's own score and name, and what each span is to the others: a column, and a vector."""
         s, words, rows = SETTINGS, lattice.words, lattice.candidates
-        full = set() if named is None else _full_names(self.inventory, lattice)
+        earlier, full = (
+            (frozenset(), set()) if named is None else (named, _full_names(self.inventory, lattice))
+        )
         unary, names, columns, vectors = list[float](), list[int](), list[int](), list[int]()
         for span, (start, end, low, high), case in zip(
             lattice.spans, lattice.extents, lattice.cases or repeat(0), strict=False
@@ -291,9 +293,9 @@ class SenseScorer:
                 for place in languages:
                     unary[low + place] -= s.adjective
             if end - start == 1:
-                for place, referent in enumerate(referents, low) if named is not None else ():
-                    if referent in named or referent in full:
-                        unary[place] += model.named
+                if not (earlier.isdisjoint(referents) and full.isdisjoint(referents)):
+                    for place, referent in enumerate(referents, low):
+                        unary[place] += model.named * (referent in earlier or referent in full)
             elif not flags & TERM:  # a compound is its last word
                 form = self.inventory.form(words[end - 1])
                 column = self.inventory.keys.item(
@@ -303,7 +305,7 @@ class SenseScorer:
             vectors.append(form.vector)
         return unary, names, columns, vectors
 
-    def scores(self, lattice: Lattice, model: SenseModel, named: Collection[int] | None = None) -> Scores:
+    def scores(self, lattice: Lattice, model: SenseModel, named: Set[int] | None = None) -> Scores:
         """`named` has the referents of a text's earlier sentences, and is None for a query."""
         weights, candidates = self._weights(model), np.array(lattice.candidates)
         keys, traits = self.inventory.keys.take(candidates, 0), self.inventory.traits.take(candidates)
@@ -336,7 +338,7 @@ class SenseScorer:
         return Scores(unary, pair + pair.T, names, roles, columns, vectors)
 
     def signals(self, row: int, scores: Scores) -> Floats:
-        """What `scores` weighs for one row of the inventory, by span and slot: three counts, two cosines and the title."""
+        """What `scores` weighs for a row of the inventory, by span and slot: 3 counts, 2 cosines and the title."""
         keys, count = self.inventory.keys[[row]], len(scores.vectors)
         columns = [*scores.columns, *(slot.column for slot in scores.slots)]
         found = np.zeros((6, len(columns)), np.float32)

@@ -87,6 +87,12 @@ class SpanFeatures(NamedTuple):
     of_before_name: float = 0
 
 
+_COMPOUNDS = {
+    (2, False): SpanFeatures(pair=1),
+    (3, False): SpanFeatures(triple=1),
+    (3, True): SpanFeatures(triple=1, triple_seen=1),
+    (4, False): SpanFeatures(longer=1),
+}
 SPAN_FEATURES = tuple(name.replace("_", " ") for name in SpanFeatures._fields)
 
 
@@ -143,9 +149,7 @@ def span_features(words: Sequence[str], function: Sequence[bool], form: Form, ea
             of_before_name=float(each[2, WORD_COLUMN["name"]]),
         )
     if not flags & TERM:
-        return SpanFeatures(
-            pair=size == 2, triple=size == 3, longer=size > 3, triple_seen=size == 3 and form.together > 0
-        )
+        return _COMPOUNDS[min(size, 4), size == 3 and form.together > 0]
     inside, proper = sum(function[1:-1]), flags & PROPER > 0
     return SpanFeatures(
         term=1,
@@ -256,13 +260,13 @@ def spans(
     """
     s = SETTINGS
     function = [word in FUNCTION_WORDS for word in words]
-    found = [Span(start, start + 1, 0.0, forms.get(1, UNKNOWN)) for start, forms in enumerate(known)]
+    found = [
+        Span(start, start + 1, s.own / 2 if form.flags & OWN and not function[start] else 0.0, form)
+        for start, form in enumerate([forms.get(1, UNKNOWN) for forms in known])
+    ]
     apart = [
         place for each in (*hints.likely, *hints.settled) for place in range(max(each.start - 1, 0), each.end)
     ]
-    for start, span in enumerate(found):
-        if span.form.flags & OWN and not function[start]:
-            found[start] = Span(start, start + 1, s.own / 2, span.form)
     joinable = joinable_words(function, [*breaks, *apart, *hints.cuts])
     joints = joints_of(affinities, known, joinable)
     for start, end, form in phrases(words, known, joinable):
@@ -290,8 +294,10 @@ def spans(
         if score > -s.margin:  # else its words alone beat it by the margin
             found.append(Span(start, end, score, form))
     for each in hints.likely:
-        rivals = [each, *(span for span in found if span[:2] == each[:2])]
-        found = [*(span for span in found if span[:2] != each[:2]), max(rivals, key=lambda span: span.score)]
+        rivals = [span for span in found if span.start == each.start and span.end == each.end]
+        for rival in rivals:
+            found.remove(rival)
+        found.append(max([each, *rivals], key=lambda span: span.score))
     for each in hints.settled:
         found = [*(span for span in found if span.end <= each.start or span.start >= each.end), each]
     if len(found) > len(words) or hints.settled or hints.likely:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, repeat
+from itertools import repeat
 from typing import NamedTuple
 
 from kgstore.choices import UnderstandMethod
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import COLUMN, Described, Describer
+from kgstore.query.understand.mentions.signals import COLUMN, Describer
 from kgstore.query.understand.mentions.spotting import (
     TextWord,
     abbreviated,
@@ -29,7 +29,6 @@ from kgstore.text.cleaning.message import about_message
 from kgstore.text.tokens import normalize
 
 _INITIALS = re.compile(r"(?:\w\.){2,4}")  # `U.K.` keeps its last stop
-_BATCH = 16  # blocks
 _SURE = 0.75  # a one-word link with a lower score may be part of a longer name that the store lacks
 
 
@@ -78,22 +77,9 @@ class _Reader:
         self._named: set[int] = set()
         self._short: dict[str, Annotation] = {}
 
-    def read(self) -> Iterator[tuple[list[TextWord], list[Annotation], list[Annotation]]]:
-        """Each block, its mentions, and the other terms of its best reading, which are too ordinary for a link."""
-        remaining, is_first = blocks(self._describer.inventory, self._text), True
-        while batch := list(islice(remaining, _BATCH)):
-            in_query = is_first and is_query(batch[0])
-            described = self._describer.describe(self._prose, self._text, batch, in_query)
-            for block, terms in zip(batch, described, strict=True):
-                yield block, *self._links(block, terms, in_query)
-                is_first = in_query = False
-
-    def _links(
-        self, block: list[TextWord], terms: Sequence[Described], in_query: bool
-    ) -> tuple[list[Annotation], list[Annotation]]:
-        for term in terms:
-            if term.meaning.entity in self._named:
-                term.features[COLUMN["named before"]] = True
+    def links(self, block: list[TextWord], in_query: bool) -> tuple[list[Annotation], list[Annotation]]:
+        """The mentions, and the other terms of the best reading, which are too ordinary to be worth a link."""
+        terms = self._describer.describe(self._prose, self._text, block, in_query, self._named)
         every, reported, segments = [], [], []
         for term, (score, is_reported) in zip(
             terms, linking.links(terms, in_query, self._weights), strict=True
@@ -222,8 +208,10 @@ class Placed(NamedTuple):
 
 def annotate(db: Database, text: str, method: UnderstandMethod = "default") -> Iterator[Placed]:
     """Every mention and every other term of a text, in order."""
-    reader = _Reader(db.once(Describer), text, linking.fitted_weights(), model_of(method))
-    for block, mentioned, others in reader.read():
+    describer = db.once(Describer)
+    reader = _Reader(describer, text, linking.fitted_weights(), model_of(method))
+    for number, block in enumerate(blocks(describer.inventory, text)):
+        mentioned, others = reader.links(block, not number and is_query(block))
         both = [*zip(mentioned, repeat(True)), *zip(others, repeat(False))]
         for link, is_mention in sorted(both, key=lambda each: each[0].start):
             start, end = block[link.start].start, block[link.end - 1].end

@@ -1,9 +1,8 @@
 """What speaks for each mention and for each of its meanings: its counts, its spelling, and the words around it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +23,8 @@ from kgstore.query.understand.inventory import (
     Form,
     Inventory,
 )
-from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.mentions.spotting import Spot, TextWord, mended_spots, spots_of
-from kgstore.query.understand.prose import ProseReader, Scoring
+from kgstore.query.understand.prose import ProseReader
 from kgstore.query.understand.scorer import field_of
 from kgstore.query.understand.segmentation import WORD_COLUMN
 from kgstore.store.arrays import Folder, Index
@@ -100,14 +98,14 @@ def _own_features(
 ) -> tuple[float, ...]:
     """`SPOT_FEATURES` up to `modifier`. `traits` has the `_TRAITS` of each word."""
     start, end, _, _, change = spot
-    size, first = end - start, block[start]
+    size, first, (respelled, mended, completed) = end - start, block[start], _CHANGES[change]
     if size == 1:
         capitalised, frequency, verb, modifier = traits[start]
         return (
-            *(1, 1, 0, len(block) == 1, len(first.word) <= 3, 0, 0),
-            *(first.is_capital and not first.is_lower, first.is_lower, first.opens, *_CHANGES[change]),
-            *(capitalised, capitalised, frequency, frequency * (1 - capitalised), verb, modifier),
-        )
+            1, 1, 0, len(block) == 1, len(first.word) <= 3, 0, 0,
+            first.is_capital and not first.is_lower, first.is_lower, first.opens, respelled, mended, completed,
+            capitalised, capitalised, frequency, frequency * (1 - capitalised), verb, modifier,
+        )  # fmt: skip
     words = block[start:end]
     content = [n for n in range(start, end) if block[n].word not in FUNCTION_WORDS] or [start]
     is_lower = any(block[n].is_lower for n in content)
@@ -116,7 +114,7 @@ def _own_features(
     common = min(traits[n][1] * (1 - traits[n][0]) for n in content)
     return (
         *(1, 0, math.log(size), size == len(block), 0, is_edged, not all(word.joined for word in words[:-1])),
-        *(not is_lower and any(word.is_capital for word in words), is_lower, 0, *_CHANGES[change]),
+        *(not is_lower and any(word.is_capital for word in words), is_lower, 0, respelled, mended, completed),
         *(max(capitals), min(capitals), min(frequencies), common, 0, 0),
     )
 
@@ -125,13 +123,13 @@ def _place_features(
     block: Sequence[TextWord],
     spot: Spot,
     traits: Sequence[Sequence[float]],
-    covering: Sequence[Sequence[Spot]],
+    covering: Sequence[tuple[Spot, ...]],
 ) -> tuple[float, ...]:
     """The rest of `SPOT_FEATURES`. `covering` has the terms of several words that each word is in."""
     start, end = spot.start, spot.end
     is_inside = crosses = is_beside_capital = is_beside_term = False
     is_alone, inside_name, beside_name = True, 0.0, 0.0
-    for a, b, form, _, _ in (*covering[start], *covering[end - 1]):
+    for a, b, form, _, _ in covering[start] + covering[end - 1]:
         crosses = crosses or a < start < b < end or start < a < end < b
         if a <= start and end <= b and b - a > end - start:
             is_inside = True
@@ -148,9 +146,9 @@ def _place_features(
         is_beside_capital = block[start].opens or any(word.is_capital for word in block[start:end])
     bond = min([word.bond for word in block[start : end - 1]]) if end - start > 1 else 0
     return (
-        *(is_inside, inside_name, crosses, bond, block[start - 1].bond, block[end - 1].bond),
-        *(is_alone, is_beside_capital, beside_name, is_beside_term),
-    )
+        is_inside, inside_name, crosses, bond, block[start - 1].bond, block[end - 1].bond,
+        is_alone, is_beside_capital, beside_name, is_beside_term,
+    )  # fmt: skip
 
 
 # Of a meaning: whatever the text, by the term's case, and by its context.
@@ -185,46 +183,36 @@ class Described(NamedTuple):
     spot: Spot
     option: int  # among `noun_rows`
     meaning: Meaning
-    features: list[float]  # `LINK_FEATURES`
+    features: tuple[float, ...]  # `LINK_FEATURES`
 
 
-class Choice(NamedTuple):
-    option: int
-    share: float
-    context: float  # its part in the score
-    is_segment: bool  # whether the best reading of its sentence has it as a noun phrase
+# The likeliest meaning, its share, the context's part in its score, and whether the words are a segment.
+Choice = tuple[int, float, float, bool]
 
 
-Choices = dict[tuple[int, int, Form], Choice]  # by a term's words in its block
-
-
-def _choices(first: int, scoring: Scoring) -> Choices:
-    """For a passage that starts at the word `first`. A function word that is no name here has none."""
-    (lattice, scores, path), found = scoring, {}
-    field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
-    for candidate in path.candidates:
-        field[candidate] += 1e-3  # of equals, the one that the search took
-    for number, (start, end, low, high) in enumerate(lattice.extents):
-        form = lattice.spans[number].form
-        low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
-        if form.flags & TERM and (odds := field[low:high]):
-            best = odds.index(top := max(odds))
-            share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
-            context = top - scores.unary.item(low + best)
-            found[first + start, first + end, form] = Choice(
-                best, share, context, chosen.get(number, -1) >= low
-            )
-    return found
-
-
-def _lattices(
+def _choices(
     reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]
-) -> Iterator[tuple[int, Lattice]]:
-    for first, word in enumerate(block):
-        if not word.place:
-            after = first + len(word.passage.words)
-            asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
-            yield first, reader.lattice(word.passage, asides=asides)
+) -> Iterator[tuple[Spot, Choice]]:
+    """In the order of the spots. A function word that is no name here has none."""
+    found = {}
+    for first in [place for place, word in enumerate(block) if not word.place]:
+        passage = block[first].passage
+        after = first + len(passage.words)
+        asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
+        lattice, scores, path = reader.read(reader.lattice(passage, asides=asides))
+        field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
+        for candidate in path.candidates:
+            field[candidate] += 1e-3  # of equals, the one that the search took
+        numbers = {(span.start, span.end, span.form): number for number, span in enumerate(lattice.spans)}
+        for start, end, form in asides:
+            _, _, low, high = lattice.extents[number := numbers[start, end, form]]
+            low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
+            if odds := field[low:high]:
+                best = odds.index(top := max(odds))
+                share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
+                context = top - scores.unary.item(low + best)
+                found[first + start, first + end, form] = best, share, context, chosen.get(number, -1) >= low
+    return ((spot, found[key]) for spot in spots if (key := spot[:3]) in found)
 
 
 def noun_rows(form: Form) -> range:
@@ -309,21 +297,10 @@ class Describer:
         return [spot for spot in found if block[spot.start].passage is block[spot.end - 1].passage]
 
     def describe(
-        self, reader: ProseReader, text: str, blocks: Sequence[list[TextWord]], is_query: bool
-    ) -> list[list[Described]]:
-        """The terms of some blocks in a row. `is_query` says that the first is a query.
-
-        Each step goes over all of them before the next, which keeps its code in the processor's cache.
-        """
-        spots = [self._spots(text, block, is_query and not number) for number, block in enumerate(blocks)]
-        lattices = [list(_lattices(reader, *each)) for each in zip(blocks, spots, strict=True)]
-        scorings = [[(first, reader.read(lattice)) for first, lattice in each] for each in lattices]
-        choices = [dict(chain.from_iterable(_choices(*x).items() for x in each)) for each in scorings]
-        return list(map(self._described, blocks, spots, choices))
-
-    def _described(
-        self, block: Sequence[TextWord], spots: Sequence[Spot], choices: Choices
+        self, reader: ProseReader, text: str, block: list[TextWord], in_query: bool, named: Container[int]
     ) -> list[Described]:
+        """Each term of a block. `named` has the entities that earlier blocks mention."""
+        spots = self._spots(text, block, in_query)
         traits = np.concatenate([word.passage.features for word in block if not word.place])[
             :, _TRAITS
         ].tolist()
@@ -336,17 +313,15 @@ class Describer:
             if not spot.change and (entity := self.meaning(spot.form, spot.phrase, 0).entity) >= 0:
                 full[entity] = spot
         found = []
-        for spot in spots:
-            if choice := choices.get(spot[:3]):
-                best, share, context, is_segment = choice
-                meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
-                _, entity, _, others, fixed = meaning
-                proper = fixed[_PROPER]
-                case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
-                is_named = entity in full and _is_longer_elsewhere(full[entity], spot)
-                around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
-                features = [*own, *_place_features(block, spot, traits, covering), *fixed, *case, *around]
-                found.append(Described(spot, best, meaning, features))
+        for spot, (best, share, context, is_segment) in _choices(reader, block, spots):
+            meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
+            _, entity, _, others, fixed = meaning
+            proper = fixed[_PROPER]
+            case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
+            is_named = entity in named or (entity in full and _is_longer_elsewhere(full[entity], spot))
+            around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
+            features = own + _place_features(block, spot, traits, covering) + fixed + case + around
+            found.append(Described(spot, best, meaning, features))
         return found
 
 

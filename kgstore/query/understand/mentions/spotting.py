@@ -19,7 +19,6 @@ from kgstore.text.wordlists import FUNCTION_WORDS
 
 LONGEST = 4  # words
 _RUN_TOGETHER = range(5, 31)  # the letters of a word that may be several
-_BATCH = 32  # sentences
 _COMPLETIONS = 200  # of a town's name and one letter
 
 
@@ -148,11 +147,10 @@ def _words(passage: Passage, offset: int) -> Iterator[TextWord]:
 def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
     """Runs of whole sentences. Web addresses have no words."""
     block: list[TextWord] = []
-    remaining = sentences(_ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text)))
-    while batch := list(islice(remaining, _BATCH)):
-        for offset, passage in [
-            (at, each) for at, sentence in batch for each in passages(inventory, sentence)
-        ]:
+    for offset, sentence in sentences(
+        _ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text))
+    ):
+        for passage in passages(inventory, sentence):
             if len(block) + len(passage.words) > SETTINGS.block and block:
                 yield block
                 block = []
@@ -166,7 +164,11 @@ def is_query(block: list[TextWord]) -> bool:
 
 
 def _may_be_term(word: str) -> bool:
-    return len(word) > 1 and any(map(str.isalpha, word)) and not ROMAN_NUMERAL.fullmatch(word)
+    return (
+        len(word) > 1
+        and any(map(str.isalpha, word))
+        and not (word[0] in "ivx" and ROMAN_NUMERAL.fullmatch(word))
+    )
 
 
 def mended_spots(inventory: Inventory, speller: Speller, text: str, block: list[TextWord]) -> Iterator[Spot]:
