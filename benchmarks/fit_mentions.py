@@ -88,7 +88,7 @@ def examples(kg: kgstore.Store, passages: Iterable[Passage]) -> Iterator[Example
         anywhere, reader = set(map(titles.resolved, elsewhere)), ProseReader(kg.db, MODELS["combined"])
         for number, block in enumerate(blocks(describer.inventory, text)):
             in_query = not elsewhere and not number and is_query(block)
-            terms = describer.describe(reader, text, block, in_query, ())
+            (terms,) = describer.describe(reader, text, [block], in_query)
             for term in terms:
                 first, last = block[term.spot.start], block[term.spot.end - 1]
                 here = {titles.resolved(x.title) for x in links if x.start < last.end and first.start < x.end}
@@ -128,7 +128,7 @@ def contrasts(kg: kgstore.Store) -> Iterator[Example]:
     for row in read_answers(Path(__file__).with_name("contrast_more.tsv"), "query", "term", "accepted"):
         text, wanted, accepted = row.texts("query", "term", "accepted")
         reader = ProseReader(kg.db, MODELS["combined"])
-        for term in describer.describe(reader, text, next(blocks(describer.inventory, text)), True, ()):
+        for term in describer.describe(reader, text, [next(blocks(describer.inventory, text))], True)[0]:
             concepts = (describer.inventory.candidate(each).concept for each in noun_rows(term.spot.form))
             right = [not set(words(accepted)).isdisjoint(words(concept)) for concept in concepts]
             if term.spot.phrase == normalize(wanted) and any(right):

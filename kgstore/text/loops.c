@@ -302,7 +302,10 @@ static PyObject *add_cells(PyObject *module, PyObject *arguments) {
                 Cell *cell = waiting + done++ % AHEAD;
                 read_cell(cell);
                 cell->key = (uint32_t)key, cell->weight = factor * weights[part] * step, cell->sum = sums + row * width + place;
-                for (int way = 0; way < 3; way++) PREFETCH(cell->slots[way] = table + modulo(key >> shifts[way], size, inverse));
+                for (int way = 0; way < 3; way++) {
+                    cell->slots[way] = table + modulo(key >> shifts[way], size, inverse);
+                    PREFETCH(cell->slots[way]);
+                }
             }
     }
     for (int left = 0; left < AHEAD; left++) read_cell(waiting + done++ % AHEAD);

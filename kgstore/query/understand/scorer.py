@@ -371,7 +371,7 @@ class SenseScorer:
                     noun = self.inventory.form(lattice.words[start - 1]).vector
                     verbs, cosines = kinds.verbs_like(self._space, noun, slot.column)
                     weighed += zip(verbs.tolist(), (factor * cosines).tolist(), strict=True)
-        evidence = kinds.vectors.dot((model.entity_vector + model.concept_vector) * around)
+        evidence = kinds.vectors.dot(np.float32(model.entity_vector + model.concept_vector) * around)
         # A concept's counts also stand in for those of the name itself.
         tables = np.array([model.cr + model.ir, model.tc_concept], np.float32)
         runs = [(0, len(evidence), column, 0, weight) for column, weight in weighed]

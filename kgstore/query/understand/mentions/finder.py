@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from kgstore.choices import UnderstandMethod
 from kgstore.query.understand.inventory import DISCOVERED, Inventory
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import COLUMN, Describer
+from kgstore.query.understand.mentions.signals import COLUMN, Described, Describer
 from kgstore.query.understand.mentions.spotting import (
+    SETTINGS,
     TextWord,
     abbreviated,
     abbreviates,
@@ -77,9 +78,27 @@ class _Reader:
         self._named: set[int] = set()
         self._short: dict[str, Annotation] = {}
 
-    def links(self, block: list[TextWord], in_query: bool) -> tuple[list[Annotation], list[Annotation]]:
-        """The mentions, and the other terms of the best reading, which are too ordinary to be worth a link."""
-        terms = self._describer.describe(self._prose, self._text, block, in_query, self._named)
+    def read(self) -> Iterator[tuple[list[TextWord], list[Annotation], list[Annotation]]]:
+        """Each block, its mentions, and the other terms of its best reading, which are too ordinary for a link."""
+        remaining, is_first = blocks(self._describer.inventory, self._text), True
+        while batch := list(islice(remaining, SETTINGS.batch)):
+            in_query = is_first and is_query(batch[0])
+            for block, terms in zip(
+                batch, self._describer.describe(self._prose, self._text, batch, in_query), strict=True
+            ):
+                yield (
+                    block,
+                    *self._links(
+                        block,
+                        [_as_named(x) if x.meaning.entity in self._named else x for x in terms],
+                        in_query,
+                    ),
+                )
+                is_first = in_query = False
+
+    def _links(
+        self, block: list[TextWord], terms: Sequence[Described], in_query: bool
+    ) -> tuple[list[Annotation], list[Annotation]]:
         every, reported, segments = [], [], []
         for term, (score, is_reported) in zip(
             terms, linking.links(terms, in_query, self._weights), strict=True
@@ -152,6 +171,12 @@ class _Reader:
             self._short[last.singular] = link
 
 
+def _as_named(term: Described) -> Described:
+    """For a meaning that an earlier block mentions."""
+    at = COLUMN["named before"]
+    return term._replace(features=(*term.features[:at], True, *term.features[at + 1 :]))
+
+
 def _unlinked_abbreviation(place: int, link: Annotation | None) -> Annotation:
     """A mention with no entity for an abbreviation that the text defines, unless its link is the user's own."""
     return link if link and link.is_own else Annotation(place, place + 1, 1.0, is_name=True)
@@ -208,10 +233,8 @@ class Placed(NamedTuple):
 
 def annotate(db: Database, text: str, method: UnderstandMethod = "default") -> Iterator[Placed]:
     """Every mention and every other term of a text, in order."""
-    describer = db.once(Describer)
-    reader = _Reader(describer, text, linking.fitted_weights(), model_of(method))
-    for number, block in enumerate(blocks(describer.inventory, text)):
-        mentioned, others = reader.links(block, not number and is_query(block))
+    reader = _Reader(db.once(Describer), text, linking.fitted_weights(), model_of(method))
+    for block, mentioned, others in reader.read():
         both = [*zip(mentioned, repeat(True)), *zip(others, repeat(False))]
         for link, is_mention in sorted(both, key=lambda each: each[0].start):
             start, end = block[link.start].start, block[link.end - 1].end

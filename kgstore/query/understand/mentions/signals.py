@@ -1,7 +1,7 @@
 """What speaks for each mention and for each of its meanings: its counts, its spelling, and the words around it."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,8 +23,9 @@ from kgstore.query.understand.inventory import (
     Form,
     Inventory,
 )
+from kgstore.query.understand.lattice import Lattice
 from kgstore.query.understand.mentions.spotting import Spot, TextWord, mended_spots, spots_of
-from kgstore.query.understand.prose import ProseReader
+from kgstore.query.understand.prose import ProseReader, Scoring
 from kgstore.query.understand.scorer import field_of
 from kgstore.query.understand.segmentation import WORD_COLUMN
 from kgstore.store.arrays import Folder, Index
@@ -190,29 +191,39 @@ class Described(NamedTuple):
 Choice = tuple[int, float, float, bool]
 
 
+def _lattices(reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]) -> Iterator[Lattice]:
+    for first in _firsts(block):
+        after = first + len(block[first].passage.words)
+        asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
+        yield reader.lattice(block[first].passage, asides=asides)
+
+
+def _firsts(block: Sequence[TextWord]) -> Iterator[int]:
+    """Where each passage starts."""
+    first = 0
+    while first < len(block):
+        yield first
+        first += len(block[first].passage.words)
+
+
 def _choices(
-    reader: ProseReader, block: Sequence[TextWord], spots: Sequence[Spot]
-) -> Iterator[tuple[Spot, Choice]]:
+    block: Sequence[TextWord], spots: Sequence[Spot], scorings: Sequence[Scoring]
+) -> list[tuple[Spot, Choice]]:
     """In the order of the spots. A function word that is no name here has none."""
     found = {}
-    for first in [place for place, word in enumerate(block) if not word.place]:
-        passage = block[first].passage
-        after = first + len(passage.words)
-        asides = [(x.start - first, x.end - first, x.form) for x in spots if first <= x.start < after]
-        lattice, scores, path = reader.read(reader.lattice(passage, asides=asides))
+    for first, (lattice, scores, path) in zip(_firsts(block), scorings, strict=True):
         field, chosen = field_of(scores, path).tolist(), dict(zip(path.spans, path.candidates, strict=True))
         for candidate in path.candidates:
             field[candidate] += 1e-3  # of equals, the one that the search took
-        numbers = {(span.start, span.end, span.form): number for number, span in enumerate(lattice.spans)}
-        for start, end, form in asides:
-            _, _, low, high = lattice.extents[number := numbers[start, end, form]]
+        for number, (start, end, low, high) in enumerate(lattice.extents):
+            form = lattice.spans[number].form
             low += form.flags & PLAIN > 0 and lattice.candidates[low] == form.low
-            if odds := field[low:high]:
+            if form.flags & TERM and (odds := field[low:high]):
                 best = odds.index(top := max(odds))
                 share = 1 / sum([math.exp(each - top) for each in odds]) if high - low > 1 else 1.0
                 context = top - scores.unary.item(low + best)
                 found[first + start, first + end, form] = best, share, context, chosen.get(number, -1) >= low
-    return ((spot, found[key]) for spot in spots if (key := spot[:3]) in found)
+    return [(spot, choice) for spot in spots if (choice := found.get(spot[:3]))]
 
 
 def noun_rows(form: Form) -> range:
@@ -297,13 +308,22 @@ class Describer:
         return [spot for spot in found if block[spot.start].passage is block[spot.end - 1].passage]
 
     def describe(
-        self, reader: ProseReader, text: str, block: list[TextWord], in_query: bool, named: Container[int]
+        self, reader: ProseReader, text: str, blocks: Sequence[list[TextWord]], in_query: bool
+    ) -> list[list[Described]]:
+        """The terms of some blocks in a row. `in_query` says that the first is a query."""
+        spots = [self._spots(text, block, in_query and not number) for number, block in enumerate(blocks)]
+        lattices = [list(_lattices(reader, *each)) for each in zip(blocks, spots, strict=True)]
+        scorings = [list(map(reader.read, each)) for each in lattices]
+        return list(map(self._described, blocks, spots, list(map(_choices, blocks, spots, scorings))))
+
+    def _described(
+        self, block: Sequence[TextWord], spots: Sequence[Spot], choices: Sequence[tuple[Spot, Choice]]
     ) -> list[Described]:
-        """Each term of a block. `named` has the entities that earlier blocks mention."""
-        spots = self._spots(text, block, in_query)
-        traits = np.concatenate([word.passage.features for word in block if not word.place])[
-            :, _TRAITS
-        ].tolist()
+        traits = (
+            np.concatenate([block[first].passage.features for first in _firsts(block)])
+            .take(_TRAITS, 1)
+            .tolist()
+        )
         present = {word.word for word in block}
         full: dict[int, Spot] = {}  # a full name in this block counts as one in an earlier block does
         covering: list[tuple[Spot, ...]] = [()] * len(block)
@@ -313,12 +333,12 @@ class Describer:
             if not spot.change and (entity := self.meaning(spot.form, spot.phrase, 0).entity) >= 0:
                 full[entity] = spot
         found = []
-        for spot, (best, share, context, is_segment) in _choices(reader, block, spots):
+        for spot, (best, share, context, is_segment) in choices:
             meaning, own = self.meaning(spot.form, spot.phrase, best), _own_features(block, spot, traits)
             _, entity, _, others, fixed = meaning
             proper = fixed[_PROPER]
             case = proper * own[_CAPITAL], proper * own[_LOWER], proper * block[spot.start].is_acronym
-            is_named = entity in named or (entity in full and _is_longer_elsewhere(full[entity], spot))
+            is_named = entity in full and _is_longer_elsewhere(full[entity], spot)
             around = context, not present.isdisjoint(others), is_named, is_segment, share, math.log(share)
             features = own + _place_features(block, spot, traits, covering) + fixed + case + around
             found.append(Described(spot, best, meaning, features))

@@ -72,6 +72,8 @@ def respelled(
 class SpottingSettings:
     block: int = 80  # words that are each other's context; the time for a block grows with its square
     query: int = 10  # the most words of a text that is read as a query
+    # Sentences or blocks that one step reads before the next, which keeps its code in the processor's cache.
+    batch: int = 16
 
 
 SETTINGS = SpottingSettings()
@@ -147,10 +149,11 @@ def _words(passage: Passage, offset: int) -> Iterator[TextWord]:
 def blocks(inventory: Inventory, text: str) -> Iterator[list[TextWord]]:
     """Runs of whole sentences. Web addresses have no words."""
     block: list[TextWord] = []
-    for offset, sentence in sentences(
-        _ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text))
-    ):
-        for passage in passages(inventory, sentence):
+    remaining = sentences(_ENTITY.sub(lambda found: "|" * len(found[0]), without_addresses(text)))
+    while batch := list(islice(remaining, SETTINGS.batch)):
+        for offset, passage in [
+            (at, each) for at, sentence in batch for each in passages(inventory, sentence)
+        ]:
             if len(block) + len(passage.words) > SETTINGS.block and block:
                 yield block
                 block = []
