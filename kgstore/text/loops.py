@@ -1,6 +1,6 @@
 """The inner loops of reading many texts, for a machine that had no C compiler. `loops.c` has each one too.
 
-Its loops over a lattice have their twins beside their callers, which it names. Tests hold each pair to the same results.
+Its loops over a lattice have their twins in the files that it names. Tests hold each pair to the same results.
 """
 
 from collections import defaultdict

@@ -351,19 +351,15 @@ class SenseScorer:
         self, lattice: Lattice, scores: Scores, model: SenseModel, path: Path, own: int
     ) -> tuple[Scored, ...]:
         """The concepts that the other segments suggest for an unknown one."""
-        if not (
+        is_open = (
             model.cr and len(path.spans) > 1 and _is_unknown_name(self.inventory, lattice, lattice.spans[own])
-        ):
-            return ()
-        kinds = self._db.part(NameKinds)
-        if not kinds.can_guess:
+        )
+        if not (is_open and (kinds := self._db.part(NameKinds)).can_guess):
             return ()
         others, shares = [span for span in path.spans if span != own], attention(lattice, own)
         weighed = [(scores.columns[span], shares[span]) for span in others]
-        around = (
-            np.array([shares[span] for span in others], np.float32)
-            @ self._space[[scores.vectors[span] for span in others]]
-        )
+        vectors = self._space[[scores.vectors[span] for span in others]]
+        around = np.array([shares[span] for span in others], np.float32).dot(vectors)
         for slot in scores.slots:
             if own in slot.spans and slot.candidate in path.candidates:
                 weighed.append((slot.column, factor := getattr(model, slot.role)))

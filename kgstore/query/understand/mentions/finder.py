@@ -103,20 +103,20 @@ class _Reader:
         for term, (score, is_reported) in zip(
             terms, linking.links(terms, in_query, self._weights), strict=True
         ):
-            spot, _, (found, number, is_own, _, _), features = term
+            spot, _, (meant, number, is_own, _, _), features = term
             link = Annotation(
                 spot.start,
                 spot.end,
                 score,
                 linking.is_name(term),
-                found.entity or None,
-                found.concept or None,
+                meant.entity or None,
+                meant.concept or None,
                 number,
                 features[COLUMN["share"]],
                 is_own,
                 linking.is_everyday(term),
-                found.term,
-                found.sense or None,
+                meant.term,
+                meant.sense or None,
             )
             every.append(link)
             if is_reported:
