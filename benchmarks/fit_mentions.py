@@ -23,7 +23,14 @@ from kgstore.io.streams import Source
 from kgstore.numeric.linalg import Floats
 from kgstore.paths import packaged
 from kgstore.query.understand.mentions import linking
-from kgstore.query.understand.mentions.signals import COLUMN, FIXED, Described, Describer, Meaning, noun_rows
+from kgstore.query.understand.mentions.signals import (
+    COLUMN,
+    FIXED,
+    Described,
+    Describer,
+    FormMeaning,
+    noun_rows,
+)
 from kgstore.query.understand.mentions.spotting import Spot, blocks, is_query
 from kgstore.query.understand.methods import MODELS
 from kgstore.query.understand.prose import ProseReader
@@ -72,7 +79,7 @@ def paragraphs(path: Path, count: int) -> Iterator[Passage]:
         yield Passage(text.lower() if chance.random() < LOWERED else text, original, here, elsewhere)
 
 
-def _meanings(describer: Describer, spot: Spot) -> list[Meaning]:
+def _meanings(describer: Describer, spot: Spot) -> list[FormMeaning]:
     return [describer.meaning(spot.form, spot.phrase, option) for option in range(len(noun_rows(spot.form)))]
 
 

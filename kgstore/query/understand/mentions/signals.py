@@ -168,7 +168,7 @@ _WELL_KNOWN = math.log(100)  # texts that refer to an entity
 _KEPT_MEANINGS = 1 << 15
 
 
-class Meaning(NamedTuple):
+class FormMeaning(NamedTuple):
     """Of one form."""
 
     candidate: Candidate
@@ -183,7 +183,7 @@ class Described(NamedTuple):
 
     spot: Spot
     option: int  # among `noun_rows`
-    meaning: Meaning
+    meaning: FormMeaning
     features: tuple[float, ...]  # `LINK_FEATURES`
 
 
@@ -248,7 +248,7 @@ class Describer:
     def _fame(self, entity: int) -> list[float]:
         return self._counts.entities[entity].tolist() if entity >= 0 else [0, 0, 0]
 
-    def _meaning(self, form: Form, phrase: str, option: int) -> Meaning:
+    def _meaning(self, form: Form, phrase: str, option: int) -> FormMeaning:
         rows = noun_rows(form)
         found, traits = self.inventory.candidate(rows[option]), self.inventory.traits[rows[option]].tolist()
         entity = self._entity(rows[option])
@@ -280,7 +280,7 @@ class Describer:
             *(self._counts.terms[term].tolist() if term >= 0 else (0, 0, 0)),
         ]
         others = frozenset(normalize(found.name).split()).difference(phrase.split()) - FUNCTION_WORDS
-        return Meaning(found, entity, is_own, others, tuple(map(float, fixed)))
+        return FormMeaning(found, entity, is_own, others, tuple(map(float, fixed)))
 
     def is_surname(self, word: TextWord) -> bool:
         """Whether a word is seldom in lower case, and is not chiefly the whole name of something, as `Mexico` is."""
