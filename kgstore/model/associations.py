@@ -6,17 +6,23 @@ keeps 24 bits of the key, so about one missing cell in six million is taken for 
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kgstore.numeric.linalg import Floats
+from kgstore.numeric.linalg import Floats, spans
 from kgstore.store.arrays import Folder
 from kgstore.store.database import Database, Part
+from kgstore.text import loops
 
 Keys = NDArray[np.int64]
+Run = tuple[
+    int, int, int, int, float
+]  # a first line and the one after the last, a column, a place and a factor
 
 _VALUE_BITS = 8  # a cell's value shares a word with its key
 _KEY_MASK = (1 << 63) - (1 << _VALUE_BITS)
@@ -25,6 +31,7 @@ _SHIFTS = np.array([_VALUE_BITS, 17, 27], np.int64)
 _PLACING_ROUNDS = 5000
 
 
+@lru_cache(1 << 12)
 def digest(kind: str, name: str) -> int:
     """The name of a row or a column."""
     text = f"{kind} {name}".encode(errors="replace")
@@ -75,6 +82,29 @@ class PairTable:
         )  # the value where the key is the same, and far more elsewhere
         least *= least < 1 << _VALUE_BITS
         return np.asarray(np.multiply(least, _STEP, dtype=np.float32))
+
+    def add(self, sums: Floats, rows: Keys, weights: Floats, runs: list[Run]) -> None:
+        """For each run, add to one place of some lines of `sums` the weighted cells of the same lines of `rows`.
+
+        A row or a column that is named 0 has no cells.
+        """
+        if loops.compiled:
+            loops.compiled.add_cells(sums, rows, weights, runs, self._table, _SHIFTS, _STEP)
+        elif runs := [run for run in runs if run[2]]:
+            lows, highs, *rest = map(np.array, zip(*runs, strict=True))
+            lines = spans(lows, highs - lows)
+            columns, places, factors = (each.repeat(highs - lows) for each in rest)
+            cells = self.get(rows[lines] ^ columns[:, None]) * (rows[lines] != 0)
+            np.add.at(sums, (lines, places), (factors * cells.dot(weights)).astype(np.float32))
+
+    def sums(self, rows: Keys, weights: Floats, columns: Sequence[int]) -> Floats:
+        """For each line of `rows` and each column, the weighted sum of their cells."""
+        size = len(rows)
+        sums = np.zeros((size, len(columns)), np.float32)
+        self.add(
+            sums, rows, weights, [(0, size, each, place, 1.0) for place, each in enumerate(columns) if each]
+        )
+        return sums
 
 
 @dataclass(frozen=True)
@@ -141,7 +171,8 @@ class Associations(Part):
         PairTable.save(folder, "cells", np.asarray(cells["key"]), np.asarray(cells["score"]))
 
     def __init__(self, db: Database, folder: Folder) -> None:
-        self.get = PairTable(folder, "cells").get
+        table = PairTable(folder, "cells")
+        self.get, self.add, self.sums = table.get, table.add, table.sums
 
 
 class TermAssociations(Associations):

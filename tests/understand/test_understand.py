@@ -1,6 +1,7 @@
 import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -11,6 +12,7 @@ from kgstore.query.understand.intent import IntentReader
 from kgstore.query.understand.lattice import lattice_of, passage_of
 from kgstore.query.understand.methods import MODELS
 from kgstore.query.understand.scorer import SenseScorer
+from kgstore.text import loops
 from kgstore.text.tokens import tokenize
 
 WORDS = [
@@ -64,12 +66,29 @@ def test_the_most_frequent_sense_ignores_the_context(kg):
     assert len(found) == 1
 
 
+def test_a_name_without_a_referent_does_not_make_plain_words_named(kg, monkeypatch):
+    scorer, text = SenseScorer(kg.db), "they watch harry potter"
+    monkeypatch.setattr(scorer.inventory, "keys", scorer.inventory.keys * 0)
+    lattice, model = lattice_of(passage_of(scorer.inventory, text, tokenize(text))), MODELS["combined"]
+    assert scorer.scores(lattice, model, set()).unary.tolist() == scorer.scores(lattice, model).unary.tolist()
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join), st.sampled_from(list(MODELS)))
+def test_the_compiled_loops_score_as_python_does(kg, text, method):
+    scorer = SenseScorer(kg.db)
+    lattice = lattice_of(passage_of(scorer.inventory, text, tokenize(text)))
+    pair = scorer.scores(lattice, MODELS[method]).pair
+    with mock.patch.object(loops, "compiled", None):
+        assert abs(scorer.scores(lattice, MODELS[method]).pair - pair).max() < 1e-4
+
+
 @settings(max_examples=60)
 @given(queries, st.sampled_from(list(MODELS)))
 def test_the_fast_search_agrees_with_brute_force(kg, query, method):
     scorer = SenseScorer(kg.db)
     passage = passage_of(scorer.inventory, query, tokenize(query))
-    lattice = lattice_of(scorer.inventory, passage, IntentReader(kg.db).of_query(passage).hints)
+    lattice = lattice_of(passage, IntentReader(kg.db).of_query(passage).hints)
     scores = scorer.scores(lattice, MODELS[method])
 
     def readings(at):

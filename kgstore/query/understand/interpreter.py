@@ -131,10 +131,10 @@ class Interpreter:
             yield start, passage_of(inventory, text, tokens[start:stop], words and words[start:stop])
 
     def _best(self, lattice: Lattice, model: SenseModel, detail: Detail, top: int = 1) -> list[Reading]:
-        scorer = SenseScorer(self._db)
+        scorer = self._db.once(SenseScorer)
         scores = scorer.scores(lattice, model)
         return [
-            (segments_of(scorer.inventory, lattice, scores, model, path, detail), path.score)
+            (segments_of(scorer, lattice, scores, model, path, detail), path.score)
             for path in best_paths(lattice.extents, scores.unary, scores.pair, max(SETTINGS.beam, top), top)
         ]
 
@@ -147,10 +147,10 @@ class Interpreter:
         if top > SETTINGS.readings:
             raise UsageError(f"top must be {SETTINGS.readings:,} or less, not {top:,}.")
         model, detail = model_of(method), Detail(SETTINGS.alternatives, explain, self._db.part(NameForms))
-        reader, readings = IntentReader(self._db), [_NOTHING]
+        reader, readings = self._db.once(IntentReader), [_NOTHING]
         for start, passage in self._windows(text, mend):
             intent = reader.of_query(passage)
-            lattice = lattice_of(reader.inventory, passage, intent.hints)
+            lattice = lattice_of(passage, intent.hints)
             found = [
                 interpretation_of(reader.categories, passage, intent, *reading)
                 for reading in self._best(lattice, model, detail, top)
@@ -192,7 +192,7 @@ class Interpreter:
                 fixed = occurrences(passage.words, term) if term else []
                 wanted = {passage.tokens[end - 1].end for _, end in fixed}
                 lattice, scores, path = reader.read(reader.lattice(passage, fixed))
-                for segment in segments_of(inventory, lattice, scores, reader.model, path, detail):
+                for segment in segments_of(reader.scorer, lattice, scores, reader.model, path, detail):
                     if not term or segment.end in wanted:
                         start, end = segment.start + offset, segment.end + offset
                         yield replace(segment, start=start, end=end) if offset else segment

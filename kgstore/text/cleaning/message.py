@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import tee, zip_longest
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ _ADDRESS = re.compile(
     rf"<?(?:{ADDRESS.pattern})>?|\[(?:cid|image):[^\]\n]{{0,200}}\]|\bpic\.twitter\.com/\w+"
 )
 _DOMAIN = re.compile(r"@[\w-]++\.[A-Za-z]")  # unlike a mention
+_IN_ADDRESS = re.compile(r"://|mailto:|\[(?:cid|image):|\.com/")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 # Lines of uuencode or base64. A checksum has no capitals, and a gene's sequence no small letters.
 _ENCODED = re.compile(
@@ -36,6 +38,17 @@ _BANNER_HINTS = PhraseFinder(*footers.BANNER_HINTS)  # one finder holds only so 
 
 def _has_address(text: str, hints: set[str]) -> bool:
     return not _OF_ADDRESS.isdisjoint(hints) or ("@" in text and _DOMAIN.search(text) is not None)
+
+
+def _address_edits(text: str) -> Iterator[Edit]:
+    """The pattern is slow, and no address goes past the end of a line."""
+    start = 0
+    for line in text.split("\n"):
+        if "@" in line or "www." in line or (("/" in line or ":" in line) and _IN_ADDRESS.search(line)):
+            yield from (
+                Edit(start + each.start(), start + each.end(), " ") for each in _ADDRESS.finditer(line)
+            )
+        start += len(line) + 1
 
 
 def _without_markup(message: Message) -> Message:
@@ -73,7 +86,7 @@ def _without_mail(message: Message, hints: set[str], forwards: bool) -> Message:
     if not hints.isdisjoint(footers.NOTICE_HINTS):
         message = message.edited(footers.notice_edits(message.text))
     if "\n" in text:
-        if has_history or mail.CUE.search(text):
+        if has_history or "\n>" in text or mail.CUE.search(text):
             has_marker = not hints.isdisjoint(mail.MARKERS)
             message = message.edited(mail.mail_edits(message.text, has_marker, forwards))
         if _ENCODED.search(message.text):
@@ -89,7 +102,7 @@ def _message(text: str, forwards: bool = False) -> Message:
     hints = _HINTS.within(message.text)
     message = _without_mail(message, hints, forwards)
     if _has_address(message.text, hints):
-        bare = message.edited(Edit(*found.span(), " ") for found in _ADDRESS.finditer(message.text))
+        bare = message.edited(_address_edits(message.text))
         # An address that is all there is, as in a search log, is the message.
         message = bare if any(map(str.isalnum, bare.text)) else message
     if " :" in message.text or message.text.startswith(":"):
@@ -117,9 +130,14 @@ def find_message(text: str) -> Message:
     return _by_column(text, _message)
 
 
-def _clean_cell(text: str, forwards: bool = False) -> str:
+def _is_plain(text: str) -> bool:
+    """Whether there is surely nothing to clean, as in most short texts."""
     has_marks = "\n" in text or "<" in text or "&" in text or "@" in text or ":" in text or "\x1b" in text
-    if not (has_marks or not text.isascii() or _HINTS.within(text) or _BANNER_HINTS.within(text)):
+    return not (has_marks or not text.isascii() or _HINTS.within(text) or _BANNER_HINTS.within(text))
+
+
+def _clean_cell(text: str, forwards: bool = False) -> str:
+    if _is_plain(text):
         return text
     message = _message(text, forwards)
     return message.text.strip() if message.steps else text
@@ -165,23 +183,32 @@ def clean_all(texts: Iterable[str]) -> Iterator[str]:
 T = TypeVar("T")
 
 
+@cache
+def _fields(kind: type) -> tuple[str, ...]:
+    return (
+        tuple(each.name for each in dataclasses.fields(kind) if each.init)
+        if dataclasses.is_dataclass(kind)
+        else ()
+    )
+
+
 def _restored(answer: Any, text: str, message: Message) -> Any:
     """Every part of an answer that has a `start` and an `end` gets those of the original."""
-    if type(answer) in (list, tuple):
-        return type(answer)(_restored(part, text, message) for part in answer)
-    if not dataclasses.is_dataclass(answer) or isinstance(answer, type):
+    kind: type = type(answer)
+    if kind is list or kind is tuple:
+        return kind([_restored(part, text, message) for part in answer])
+    if not (names := _fields(kind)):
         return answer
-    names = [field.name for field in dataclasses.fields(answer) if field.init]
     parts = {name: _restored(getattr(answer, name), text, message) for name in names}
     if {"text", "start", "end"} <= parts.keys():
         start, end = message.original_span(parts["start"], parts["end"])
         parts |= {"text": text[start:end], "start": start, "end": end}
-    return dataclasses.replace(answer, **parts)
+    return kind(**parts)
 
 
 def _asked_about(text: str, clean: bool) -> Message:
     """These questions read sentences, so a line that was broken inside one is joined."""
-    return _by_column(text, _unwrapped) if clean else Message(str(text))
+    return _by_column(text, _unwrapped) if clean and not _is_plain(text) else Message(str(text))
 
 
 def about_message(text: str, clean: bool, ask: Callable[[str], T]) -> T:

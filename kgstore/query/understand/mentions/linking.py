@@ -4,20 +4,22 @@ Both are logistic regressions. `benchmarks/fit_mentions.py` fits their weights.
 """
 
 import json
-from collections.abc import Mapping
+import math
+import struct
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from kgstore.numeric.linalg import Floats, sigmoid, softmax
+from kgstore.numeric.linalg import Floats
 from kgstore.paths import packaged
-from kgstore.query.understand.mentions.signals import MEANING_FEATURES, SPOT_FEATURES, Described
+from kgstore.query.understand.mentions.signals import COLUMN, LINK_FEATURES, Described
 
-LINK_FEATURES = (*SPOT_FEATURES, *MEANING_FEATURES, "share", "log share")
-_AT = {name: column for column, name in enumerate(LINK_FEATURES)}
 Weights = Mapping[str, Floats]
+_ROW = struct.Struct(
+    f"{len(LINK_FEATURES)}f"
+)  # far quicker than NumPy at turning Python's numbers into floats
 
 
 @dataclass(frozen=True)
@@ -34,26 +36,14 @@ class LinkingSettings:
 SETTINGS = LinkingSettings()
 
 
-class Chosen(NamedTuple):
-    """The likeliest meaning of a term."""
+def is_name(term: Described) -> bool:
+    """`Iraqi` leads to Iraq, but is an adjective."""
+    return term.features[COLUMN["name"]] > 0 and term.features[COLUMN["modifier"]] < 0.5
 
-    option: int
-    share: float  # its probability among the term's meanings
-    features: Floats  # `LINK_FEATURES`
-    is_own: bool
 
-    @property
-    def is_name(self) -> bool:
-        """`Iraqi` leads to Iraq, but is an adjective."""
-        return self.has("name") > 0 and self.has("modifier") < 0.5
-
-    @property
-    def is_everyday(self) -> bool:
-        """Whether it is an adjective, or in the store's texts over 300 times."""
-        return self.has("modifier") >= 0.5 or 5 * self.has("frequency") > np.log(300)
-
-    def has(self, feature: str) -> float:
-        return float(self.features[_AT[feature]])
+def is_everyday(term: Described) -> bool:
+    """Whether it is an adjective, or in the store's texts over 300 times."""
+    return term.features[COLUMN["modifier"]] >= 0.5 or 5 * term.features[COLUMN["frequency"]] > math.log(300)
 
 
 @cache
@@ -65,41 +55,37 @@ def fitted_weights() -> Weights:
     }
 
 
-def choose(term: Described) -> Chosen:
-    shares = softmax(term.odds)
-    best = int(shares.argmax())
-    share = float(shares[best])
-    features = np.concatenate([term.features, term.meanings[best], [share, np.log(share)]], dtype=np.float32)
-    return Chosen(best, share, features, term.options.is_own[best])
-
-
-def model_for(choice: Chosen, in_query: bool) -> str:
+def model_for(term: Described, in_query: bool) -> str:
     """Each kind of mention has weights of its own, since the same evidence means different things in each."""
-    kind = "name" if choice.has("proper") else "term"
-    return f"{kind} in a query" if in_query else "capital" if choice.has("capital") else kind
+    kind = "name" if term.features[COLUMN["proper"]] else "term"
+    return f"{kind} in a query" if in_query else "capital" if term.features[COLUMN["capital"]] else kind
 
 
-def _odds(choice: Chosen, weights: Floats) -> float:
-    """A name that only the dictionary has is never a labelled link, which does not make it wrong."""
-    unfair = choice.has("name") * choice.has("synset") * weights[_AT["synset"]]
-    return float(choice.features @ weights - unfair)
+def _chance(odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(odds / 2)
 
 
-def confidence(choice: Chosen, in_query: bool, weights: Weights) -> float:
-    """The probability that the words name this meaning."""
-    if choice.is_own and not (choice.has("name in lower case") and choice.has("capitalised") < 0.5):
-        return SETTINGS.own * choice.share
-    # The labelled queries have no capitals, so a short text whose case tells something is half prose.
-    is_cased = choice.has("capital") or choice.has("lower")
-    models = {model_for(choice, in_query), model_for(choice, in_query and not is_cased)}
-    return float(sigmoid(sum(_odds(choice, weights[model]) for model in models) / len(models)))
-
-
-def is_reported(choice: Chosen, score: float, in_query: bool, weights: Weights) -> bool:
-    s, is_name = SETTINGS, choice.has("proper")
-    if score < (s.least_in_prose if not in_query else s.least_name if is_name else s.least_term):
-        return False
-    if not is_name and not choice.is_own and choice.has("verb") > s.verb:
-        return False
-    least = s.worth if choice.has("one word") and not is_name else s.worth_long
-    return in_query or choice.is_own or bool(sigmoid(_odds(choice, weights["worth"])) >= least)
+def links(terms: Sequence[Described], in_query: bool, weights: Weights) -> Iterator[tuple[float, bool]]:
+    """For each term, the probability that its words name its meaning, and whether it is reported."""
+    s, models = SETTINGS, {model: number for number, model in enumerate(weights)}
+    table = np.frombuffer(bytearray().join([_ROW.pack(*term.features) for term in terms]), np.float32)
+    table = table.reshape(-1, len(COLUMN))
+    # A name that only the dictionary has is never a labelled link, which does not make it wrong.
+    table[:, COLUMN["synset"]] *= 1 - table[:, COLUMN["name"]]
+    for term, odds in zip(terms, table.dot(np.array(list(weights.values())).T).tolist(), strict=True):
+        has, is_own, own_odds = term.features, term.meaning.is_own, odds[models[model_for(term, in_query)]]
+        # The labelled queries have no capitals, so a short text whose case tells something is half prose.
+        if in_query and (has[COLUMN["capital"]] or has[COLUMN["lower"]]):
+            own_odds = (own_odds + odds[models[model_for(term, False)]]) / 2
+        is_sure = is_own and not (has[COLUMN["name in lower case"]] and has[COLUMN["capitalised"]] < 0.5)
+        score, is_proper = (
+            s.own * has[COLUMN["share"]] if is_sure else _chance(own_odds),
+            has[COLUMN["proper"]],
+        )
+        if score < (s.least_in_prose if not in_query else s.least_name if is_proper else s.least_term):
+            yield score, False
+        elif is_own or (not is_proper and has[COLUMN["verb"]] > s.verb):
+            yield score, is_own
+        else:
+            least = s.worth if has[COLUMN["one word"]] and not is_proper else s.worth_long
+            yield score, in_query or _chance(odds[models["worth"]]) >= least
