@@ -51,7 +51,8 @@ def are_foreign(db: Database, texts: Sequence[str], batch: TextBatch) -> NDArray
         return found
     is_word = np.fromiter(map(str.isalpha, words.words), bool, len(words.words))
     # Many languages share `a`, `no` and `me`.
-    is_grammar = ~words.is_content & (np.fromiter(map(len, words.words), int, len(words.words)) > 2)
+    is_grammar = ~words.is_content
+    is_grammar[is_grammar] = [len(words.words[place]) > 2 for place in is_grammar.nonzero()[0].tolist()]
     kinds = np.column_stack([is_word, is_word & ~words.is_known, is_grammar]).astype(np.int32)
     facts = with_data(batch.counts, np.ones(len(batch.counts.data), np.int32)) @ kinds
     size, odd, grammar = facts.T

@@ -67,10 +67,10 @@ class WordMemory:
     def _add(self, words: Sequence[Hashable], new: Ints, work_out: Callable[[Ints], Tables]) -> None:
         step = max(_LEAST_BLOCK, _CELLS_A_BLOCK // sum(table[:1].size for table in self._tables))
         for start in range(0, len(new), step):
-            places, first = new[start : start + step], len(self._rows)
+            places, first = new[start : start + step], len(self._rows) + start
             for table, block in zip(self._tables, work_out(places), strict=True):
                 table[first : first + len(places)] = block
-            self._rows.update(zip([words[place] for place in places.tolist()], count(first)))
+        self._rows.update(zip(map(words.__getitem__, new.tolist()), count(len(self._rows))))
 
 
 def _empty(like: Tables, least: int) -> Tables:
@@ -95,6 +95,7 @@ _LEADS = (1 + LEAD * np.exp(-np.arange(10 * _LEAD_WORDS) / _LEAD_WORDS)).astype(
 
 _OPENING, _PASSAGES, _PASSAGE = 1200, 4, 150  # characters, passages, and characters of each
 _READ_WHOLE = _OPENING + _PASSAGES * _PASSAGE
+_MANY_WORDS, _DIMENSIONS_A_BLOCK = 10_000, 64
 
 _KINDS = """
     SELECT instance, concept, p_concept::REAL AS weight, trusted FROM kg_isa WHERE NOT contains(instance, ' ')
@@ -180,14 +181,15 @@ def _read_new(db: Database, words: Sequence[str]) -> Tables:
     """The fields of `Words`, from `stems` on."""
     knowledge, mix = db.part(WordKnowledge), MIX
     vectors, weights, is_whole = db.part(WordVectors).look_up(words)
-    is_content = np.fromiter((word not in _GRAMMAR for word in words), bool, len(words))
+    is_content = ~np.fromiter(map(_GRAMMAR.__contains__, words), bool, len(words))
     stemmed = stems(words)
     stem_rows = np.where(is_content, db.part(Esa).rows.many(stemmed), -1)
     kind_rows = np.where(is_content, knowledge.kind_rows.many(words), -1)
-    for place in np.flatnonzero(kind_rows < 0).tolist():
+    for place in np.flatnonzero(~is_content).tolist():
         if words[place] in NEGATIONS:
             stemmed[place] = NOT
-        elif is_content[place] and (one := singular(words[place], knowledge.kind_rows)):
+    for place in np.flatnonzero(is_content & (kind_rows < 0)).tolist():
+        if one := singular(words[place], knowledge.kind_rows):
             kind_rows[place] = knowledge.kind_rows.get(one)
     is_own = knowledge.is_own[kind_rows]
     _add_directions(vectors, knowledge.contexts, stem_rows, np.full(len(words), mix["context"], np.float32))
@@ -236,8 +238,9 @@ class TextBatch(NamedTuple):
     def token_weights(self) -> Floats:
         """How much each token counts, by its word and its place. A word without a vector counts fully."""
         starts, weights = self.tokens.starts, self.words.weights
-        places = np.arange(starts[-1]) - starts[:-1].repeat(starts[1:] - starts[:-1])
-        return np.asarray((weights + (weights == 0))[self.tokens.ids] * _LEADS.take(places, mode="clip"))
+        places = np.arange(starts[-1])
+        places -= starts[:-1].repeat(starts[1:] - starts[:-1])
+        return np.asarray((weights + (weights == 0)).take(self.tokens.ids) * _LEADS.take(places, mode="clip"))
 
 
 def _without_ends(passage: str) -> list[str]:
@@ -254,12 +257,26 @@ def _excerpt(text: str) -> str:
     return " ".join([*text[:_OPENING].rsplit(None, 1)[:1], *whole_words])
 
 
+def _pooled(weighted: csr_array, words: Words) -> Floats:
+    """Many words go in turn, for a few dimensions at a time. That gives the same sums within the processor's cache."""
+    scales = np.reciprocal(words.lengths)
+    if len(scales) < _MANY_WORDS:
+        return pool(weighted, words.vectors, scales)
+    by_word = with_data(weighted, weighted.data * scales[weighted.indices]).tocsc()
+    starts = range(0, words.vectors.shape[1], _DIMENSIONS_A_BLOCK)
+    return np.hstack([by_word @ words.vectors[:, start : start + _DIMENSIONS_A_BLOCK] for start in starts])
+
+
 def read_batch(db: Database, texts: Sequence[str], *, whole: bool = False) -> TextBatch:
     """Of a long text only an excerpt is read, unless it is to be read `whole`."""
     tokens = encode([text if whole or len(text) <= _READ_WHOLE else _excerpt(text) for text in texts])
+    if (
+        len(tokens.words) >= _MANY_WORDS
+    ):  # copies lie in memory in their order, which speeds each pass over them
+        tokens.words[:] = "\n".join(tokens.words).split("\n")
     words, counts = read_words(db, tokens.words), frequencies(tokens, LEAD, _LEAD_WORDS, np.float32)
     weighted = with_data(counts, counts.data**0.9 * words.weights[counts.indices])
-    sums = pool(weighted, words.vectors, np.reciprocal(words.lengths))
+    sums = _pooled(weighted, words)
     lengths = np.maximum(np.sqrt(np.vecdot(sums, sums)), 1e-12)
     sums /= lengths[:, None]
     return TextBatch(words, counts, weighted, sums, lengths, tokens)

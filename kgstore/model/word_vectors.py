@@ -25,8 +25,13 @@ from kgstore.text.wordlists import FUNCTION_WORDS
 
 _SAMPLE = 30_000  # vectors that the whitening is estimated from
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
-_CODE = re.compile(r"\d\D+\d|\d{5}|.{30}")  # an id or an encoded file, whose pieces mean nothing
+_DIGITS_OF_CODE = re.compile(r"\d(?:\D++\d|\d{4})")
 _FUNCTION_WEIGHT = 0.4  # at most; they tell intents apart, but not topics
+
+
+def _is_code(word: str) -> bool:
+    """An id or an encoded file, whose pieces mean nothing."""
+    return len(word) >= 30 or (not word.isalpha() and _DIGITS_OF_CODE.search(word) is not None)
 
 
 class WordRows(NamedTuple):
@@ -128,13 +133,14 @@ class WordVectors(Part):
         """For folded words. One that the store lacks has its singular's vector, or else that of its pieces."""
         rows = self.rows.many(words)
         for place in np.flatnonzero(rows < 0).tolist():
-            rows[place] = self.rows.get(singular(words[place], self.rows) or "")
+            if one := singular(words[place], self.rows):
+                rows[place] = self.rows.get(one)
         vectors, is_whole = self.vectors[rows], rows >= 0
-        missing = [place for place in np.flatnonzero(~is_whole).tolist() if not _CODE.search(words[place])]
+        missing = [place for place in np.flatnonzero(~is_whole).tolist() if not _is_code(words[place])]
         if self.has_encoder and missing:
             vectors[missing], is_whole[missing] = self._from_pieces([words[place] for place in missing])
         weights = WORD_SMOOTHING / (WORD_SMOOTHING + self.frequencies[rows])
-        is_function = np.fromiter((word in FUNCTION_WORDS for word in words), bool, len(words))
+        is_function = np.fromiter(map(FUNCTION_WORDS.__contains__, words), bool, len(words))
         weights[is_function] = np.minimum(weights[is_function], _FUNCTION_WEIGHT)
         return WordRows(vectors, weights * vectors.any(axis=1), is_whole)
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from inspect import get_annotations
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any, ClassVar, get_origin
 
@@ -68,7 +69,13 @@ class Index:
         return -1 if slot is None else int(self._values.item(slot))
 
     def many(self, keys: Sequence[str]) -> Ints:
-        return np.fromiter(map(self.get, keys), np.int64, len(keys))
+        try:
+            found = np.fromiter(map(self.trie.get, keys, repeat(-1)), np.int64, len(keys))
+        except UnicodeEncodeError:
+            return np.fromiter(map(self.get, keys), np.int64, len(keys))
+        is_found = found >= 0
+        found[is_found] = self._values[found[is_found]]
+        return found
 
 
 class SharedRows:

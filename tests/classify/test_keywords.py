@@ -36,7 +36,8 @@ def test_the_longest_phrase_covers_a_word_and_none_runs_into_the_next_text():
     phrases = sorted(["york", "new york", "new york times"], key=lambda phrase: phrase_key(phrase.split()))
     keys = np.array([phrase_key(phrase.split()) for phrase in phrases], np.uint64)
     tokens = encode(["New York Times in new", "", "york new york"])
-    found = np.take(*covering_phrases(tokens, tokens.words, keys, sieve_of(keys)))
+    may_open = np.isin(tokens.words, ["new"])
+    found = np.take(*covering_phrases(tokens, tokens.words, may_open, keys, sieve_of(keys)))
     assert [[*phrases, None][place] for place in found] == [
         *["new york times"] * 3,
         *(None, None, "york", "new york", "new york"),

@@ -18,6 +18,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,6 @@ from kgstore.numeric.vectors import quantise, weighted_sums
 from kgstore.query.classify.keywords import Keywords, has_list
 from kgstore.query.classify.kinds import POWER, Instances
 from kgstore.query.classify.opinion import Opinions, polarities
-from kgstore.query.classify.spans import owners
 from kgstore.query.classify.weights import Weights
 from kgstore.store.database import Database
 from kgstore.text.counting import encode, frequencies
@@ -117,7 +117,7 @@ class LabelModel:
                 self.unknown[leaf] = not vectors[leaf].any()
         self._labels = quantise(vectors, np.float32)
         self._label_lengths = np.maximum(np.linalg.norm(self._labels, axis=1), 1)
-        self._own_words = words.vectors.T.astype(np.float32)
+        self._labels_and_words = np.vstack([self._labels, words.vectors]).T
         self._memory = WordMemory(db)
         self._instances = (
             Instances(db, self._labels, self._label_lengths) if weights["evidence"]["kinds"] else None
@@ -153,7 +153,8 @@ class LabelModel:
 
     def literal(self, stems: Sequence[str]) -> tuple[Ints, Ints]:
         """The places of the stems that a label has too, and of its words."""
-        pairs = [(row, column) for row, stem in enumerate(stems) for column in self._same_stem.get(stem, ())]
+        shared = compress(count(), map(self._same_stem.__contains__, stems))
+        pairs = [(row, column) for row in shared for column in self._same_stem[stems[row]]]
         rows, columns = np.array(pairs, np.int64).reshape(-1, 2).T
         return rows, columns
 
@@ -164,9 +165,9 @@ class LabelModel:
         power of its cosines with the labels' words.
         """
         vectors, lengths = words.vectors[places].astype(np.float32), words.lengths[places, None]
-        cosines = vectors @ self._labels.T / (lengths * self._label_lengths)
-        matches = vectors @ self._own_words
-        np.maximum(matches, 0, out=matches)
+        products, leaves = vectors @ self._labels_and_words, len(self._labels)
+        cosines = products[:, :leaves] / (lengths * self._label_lengths)
+        matches = np.maximum(products[:, leaves:], 0)
         matches /= lengths * self.words.lengths
         matches *= matches
         matches *= matches
@@ -258,8 +259,10 @@ class LabelModels:
 
 def _token_shares(batch: TextBatch) -> Floats:
     """Each token's share of its text."""
-    weights, texts = batch.token_weights(), owners(batch.tokens)
-    return np.asarray(weights / np.bincount(texts, weights)[texts], np.float32)
+    weights, starts = batch.token_weights(), batch.tokens.starts
+    filled = (sizes := starts[1:] - starts[:-1]).nonzero()[0]
+    totals = np.add.reduceat(weights, starts[filled], dtype=np.float64)
+    return np.divide(weights, totals.repeat(sizes[filled]), out=weights)
 
 
 def _by_text(batch: TextBatch, values: Floats) -> csr_array:

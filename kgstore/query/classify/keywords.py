@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from kgstore.model.reader import NOT, TextBatch
 from kgstore.numeric.linalg import Floats
-from kgstore.query.classify.spans import LONGEST, covering_phrases, owners, phrase_key, sieve_of
+from kgstore.query.classify.spans import LONGEST, covering_phrases, phrase_key, sieve_of
 from kgstore.text.tokens import stems, words
 from kgstore.text.wordlists import FUNCTION_WORDS, NEGATIONS
 
@@ -39,7 +39,7 @@ class Keywords:
         """`texts` has the wording of each leaf."""
         cells = {
             (
-                phrase_key(
+                tuple(
                     NOT if word in NEGATIONS else stem for word, stem in zip(item, stems(item), strict=True)
                 ),
                 leaf,
@@ -48,7 +48,10 @@ class Keywords:
             for item in _items(text)
             if len(item) <= LONGEST and not FUNCTION_WORDS.issuperset(item)
         }
-        self._keys, rows = np.unique(np.array([key for key, _ in cells], np.uint64), return_inverse=True)
+        self._openings = {item[0] for item, _ in cells if len(item) > 1}
+        self._keys, rows = np.unique(
+            np.array([phrase_key(item) for item, _ in cells], np.uint64), return_inverse=True
+        )
         self._sieve = sieve_of(self._keys)
         leaves = np.array([leaf for _, leaf in cells], int)
         self._leaves = csr_array(
@@ -57,13 +60,16 @@ class Keywords:
 
     def matches(self, batch: TextBatch) -> csr_array:
         """Tokens x leaves: 1 where the token is in an item of the leaf. `not good` is no match for `good`."""
-        tokens = batch.tokens
-        phrases, of_tokens = covering_phrases(tokens, batch.words.stems, self._keys, self._sieve)
-        found, texts = phrases[of_tokens], owners(tokens)
-        is_negation = batch.words.is_negation[tokens.ids] & (found < 0)
-        for step in range(1, _NEGATED_WORDS + 1):
-            found[step:][is_negation[:-step] & (texts[step:] == texts[:-step])] = -1
+        tokens, forms = batch.tokens, batch.words.stems
+        may_open = np.fromiter(map(self._openings.__contains__, forms), bool, len(forms))
+        found = np.take(*covering_phrases(tokens, forms, may_open, self._keys, self._sieve))
         places = (found >= 0).nonzero()[0]
+        before = places - np.arange(1, _NEGATED_WORDS + 1)[:, None]
+        is_in_text = before >= tokens.starts[tokens.starts.searchsorted(places, "right") - 1]
+        before *= is_in_text
+        places = places[
+            ~(is_in_text & batch.words.is_negation[tokens.ids[before]] & (found[before] < 0)).any(axis=0)
+        ]
         ones: Floats = np.ones(len(places), np.float32)
         return csr_array(
             csr_array((ones, (places, found[places])), (len(found), len(self._keys))) @ self._leaves

@@ -75,9 +75,13 @@ class TermKinds(Part):
         concepts, slots = np.unique(self._concepts[edges], return_inverse=True)
         vectors = self._vectors[concepts].astype(np.float32)
         cosines = (
-            vectors @ labels.T / (np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1) * lengths)
+            vectors @ labels.T / (np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None] * lengths)
         )
-        return np.maximum.reduceat(np.maximum(cosines, 0)[slots] * self._sure[edges, None], firsts)
+        of_edges = np.maximum(cosines, 0)[slots] * self._sure[edges, None]
+        # Each term's last edge is repeated to fill a block, since `np.maximum.reduceat` is slow.
+        return np.asarray(
+            of_edges[firsts + np.minimum(np.arange(sizes.max())[:, None], sizes - 1)].max(axis=0)
+        )
 
 
 class Instances:
@@ -88,8 +92,9 @@ class Instances:
 
     def of_tokens(self, batch: TextBatch) -> tuple[Floats, Ints]:
         """A table of likenesses to the `POWER`, and each token's row in it."""
+        may_open = batch.words.is_content | batch.words.is_negation  # no term opens with a function word
         found, of_tokens = covering_phrases(
-            batch.tokens, batch.words.words, self._kinds.keys, self._kinds.sieve
+            batch.tokens, batch.words.words, may_open, self._kinds.keys, self._kinds.sieve
         )
         distinct = np.array(names := sorted(set(found.tolist())), np.intp)
 

@@ -22,11 +22,6 @@ def phrase_key(words: Iterable[str]) -> int:
     return key
 
 
-def owners(tokens: Tokens) -> Ints:
-    """The text of each token."""
-    return np.repeat(np.arange(len(tokens.starts) - 1), tokens.starts[1:] - tokens.starts[:-1])
-
-
 def sieve_of(keys: Keys) -> NDArray[np.bool_]:
     """Whether any key ends in some bits. It spares most runs of words a search among the keys."""
     sieve = np.zeros(1 << (10 * len(keys)).bit_length(), bool)
@@ -45,20 +40,22 @@ def _places(keys: Keys, wanted: Keys) -> Ints:
 
 
 def covering_phrases(
-    tokens: Tokens, forms: Sequence[str], keys: Keys, sieve: NDArray[np.bool_]
+    tokens: Tokens, forms: Sequence[str], may_open: NDArray[np.bool_], keys: Keys, sieve: NDArray[np.bool_]
 ) -> tuple[Ints, Ints]:
     """Some places among the sorted `keys`, or -1, and for each token which is that of the longest phrase over it.
 
-    `forms` has the form in which each distinct word is compared.
+    `forms` has the form in which each distinct word is compared, and `may_open` whether it can be the first of several.
     """
     of_words = np.fromiter(map(xxh3_64_intdigest, map(str.encode, forms)), np.uint64, len(forms))
-    runs = last = of_words.take(tokens.ids)  # the key of each run of words, by its first word
+    opening = may_open.take(tokens.ids).nonzero()[0]
+    runs = of_words.take(tokens.ids.take(opening))  # the key of each run of words, by its first word
     wanted, firsts = [of_words], []
     for more in range(1, LONGEST):
-        runs = runs[:-1] * _MIX
-        runs += last[more:]
-        firsts.append(sieve.take(runs.view(np.int64) & (len(sieve) - 1)).nonzero()[0])
-        wanted.append(runs[firsts[-1]])
+        runs *= _MIX
+        runs += of_words.take(tokens.ids.take(opening + more, mode="clip"))
+        passed = sieve.take(runs.view(np.int64) & (len(sieve) - 1)).nonzero()[0]
+        firsts.append(opening[passed])
+        wanted.append(runs[passed])
     places, slots = _places(keys, np.concatenate(wanted)), tokens.ids.copy()
     hits = (places[len(forms) :] >= 0).nonzero()[0]
     if len(hits):

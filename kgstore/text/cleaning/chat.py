@@ -12,6 +12,7 @@ _MARK = re.compile(
     rf"{_PERSON}|<!(?:here|channel|everyone|subteam\^\w+)(?:\|[^<>\n]{{0,80}})?>"
     r"|<(?:#[CG][A-Z0-9]{2,20}(?=[|>])|(?:https?://|mailto:|tel:|!date\^)[^<>|\n]++(?=\|))\|?(?P<label>[^<>\n]*+)>"
 )
+MAYBE_CHAT = re.compile(r"<(?:[@!#]|http|mailto:|tel:)")
 _EMOJI = re.compile(r"(?<!\S)(?::(?:[a-z][a-z0-9_+-]{1,40}|[+-]1|100):){1,20}+(?![^\s.,!?])")
 _MAYBE_EMOJI = re.compile(r":[a-z0-9_+-]{2,41}+:")  # one opening character is far quicker to find
 

@@ -51,7 +51,7 @@ _FORM_FIELD = re.compile(r"[^.:?]{1,60}[:?] \S")
 _PARAGRAPH = re.compile(r"\n[ \t\r]*+\n\s*+|\n(?=[-_=*]{2,}+[ \r]*\n)")
 _SENTENCE = re.compile(r"[.!?]\s+|\n")
 _NOTICE_SENTENCE = re.compile(r"(?:[^.!?]|[.!?](?=\S))++[.!?]?")
-_DIGITS = re.compile(r"\d+")
+_DIGIT = re.compile(r"\d")
 _PLAIN_WORD = re.compile(r"\b[a-z]+\b")
 _LEAST_TEXTS = 3  # two people may well end on the same words
 _LEAST_SHARE = 0.01  # so may a few in a thousand
@@ -74,10 +74,14 @@ def notice_edits(text: str) -> Iterator[Edit]:
             speaks = True
 
 
+def _warns(text: str) -> bool:
+    return any(map(text.lower().__contains__, ("link", "attachment", "caution", "often")))
+
+
 def banner_edits(text: str) -> Iterator[Edit]:
     """The warning that a mail server puts above mail from outside."""
-    banners = [found for found in _BANNER.finditer(text) if not _PERSONAL.search(found[0])]
-    sure = [found for found in banners if re.search(r"(?i)link|attachment|caution|often", found[0])]
+    banners = _BANNER.finditer(text) if _warns(text) else ()
+    sure = [found for found in banners if _warns(found[0]) and not _PERSONAL.search(found[0])]
     if sure and says_something(_BANNER.sub("", text)):
         yield from (Edit(*found.span()) for found in sure)
 
@@ -87,7 +91,7 @@ def _last_paragraphs(text: str) -> list[tuple[int, str]]:
     breaks = list(_PARAGRAPH.finditer(text, max(len(text) - 3000, 0)))[-_LAST_PARAGRAPHS:]
     ends = [*(found.start() for found in breaks[1:]), len(text)]
     return [
-        (found.start(), " ".join(_DIGITS.sub("", text[found.end() : end]).split()))
+        (found.start(), " ".join(_DIGIT.sub("", text[found.end() : end]).split()))
         for found, end in zip(breaks, ends, strict=False)
     ][::-1]
 

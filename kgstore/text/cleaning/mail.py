@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, compress
+from itertools import accumulate
 
 from kgstore.text.cleaning.edits import Edit
 from kgstore.text.cleaning.markup import without_code
@@ -24,6 +24,7 @@ _FIELD = re.compile(
     r"|delivered-to|dkim-signature|content-[a-z-]+|x-[a-z-]+))\s?:\**",
     re.IGNORECASE,
 )
+_SENDER = re.compile(rf"\**+(?:{_FROM})\s?:", re.IGNORECASE)
 _ANY_FIELD = re.compile(r"[A-Za-z][A-Za-z-]{0,40}:(?:[ \t]|$)")
 _PREFIXES = re.compile(
     rf"\s*+(?:\**(?:{_ABOUT})\s?:\**\s*+)?(?:(?:re|fwd?|aw)(?:\[\d+\])?:\s*+)*", re.IGNORECASE
@@ -44,9 +45,10 @@ _RETOLD = re.compile(
     r"\b(?:I|[Ww]e|[Yy]ou|s?he|they|(?:[Tt]he|[Mm]y|[Oo]ur|your|his|her|their) \w+(?: \w+)?) wr"
 )
 _OPENS_DATED = re.compile(r"In (?:article|message) *<|(?:On|Am|Le) .*\d")
+_DIGIT = re.compile(r"\d")
 _TIME = re.compile(r"\d:\d\d")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b|\d/\d\d?/\d\d\b")
-_MAILBOX = re.compile(r"\w@\w")
+_MAILBOX = re.compile(r"@(?<=\w@)\w")  # a pattern that opens with one character is far quicker to find
 # An export may have put a whole thread on one line.
 _RUN_ON_ATTRIBUTION = re.compile(r" (On (?:(?! On )[^\n]){1,180}?wrote:)| -{3,40} ?Original Message ?-{3}")
 _RUN_ON_HEADER = re.compile(
@@ -134,7 +136,11 @@ def _is_attribution(line: str) -> bool:
         return False
     # Only in German does the name follow the verb.
     verb = 0 if "schrieb" in line else len(line.rstrip(":.").rstrip()) - len("a écrit")
-    return _WROTE.search(line, verb) is not None and not _RETOLD.search(line)
+    if not _WROTE.search(line, verb):
+        return False
+    # The subject is at most three words, and a search of the whole line is slow.
+    before = line.partition(" wr")[0].rsplit(" ", 3)
+    return not _RETOLD.search(line, len(before[0]) if len(before) > 3 else 0)
 
 
 def _is_stamped(attribution: str) -> bool:
@@ -158,7 +164,7 @@ def run_on_history(text: str) -> int | None:
 
 def _has_contact(line: str) -> bool:
     may_have_address = "@" in line or "www." in line or "://" in line
-    return bool(_PHONE.search(line) or (may_have_address and ADDRESS.search(line)))
+    return bool((_DIGIT.search(line) and _PHONE.search(line)) or (may_have_address and ADDRESS.search(line)))
 
 
 def _is_signature_line(line: str, is_first: bool) -> bool:
@@ -183,8 +189,8 @@ class _Mail:
         has_code = "{" in text or ("`" in text and "```" in text)
         self.raw = (without_code(text) if has_code else text).split("\n")
         self.lines = list(map(str.strip, self.raw))
-        maybe = _MAYBE_QUOTED.among(self.lines)
-        self.quoted = set(compress(maybe, map(_QUOTED.match, map(self.raw.__getitem__, maybe))))
+        maybe, raw = _MAYBE_QUOTED.among(self.lines), self.raw
+        self.quoted = {i for i in maybe if raw[i][:2] == "> " or _QUOTED.match(raw[i])}
         self.may_have_marker = may_have_marker
         self.forwards = forwards or is_forward(self.lines[0])
         self.dropped: set[int] = set()
@@ -282,8 +288,8 @@ class _Mail:
             if index < seen:
                 continue
             line, is_earlier = self.lines[index], False
-            field = _FIELD.match(line)
-            if field and (not index or field.lastgroup == "sender"):
+            field = ":" in line and (_SENDER if index else _FIELD).match(line)
+            if field:
                 kinds = self._header(index)
                 is_mail, is_earlier = self._header_signs(kinds)
                 subjects = {i for i, kind in kinds.items() if kind == "subject"}

@@ -63,7 +63,7 @@ def without_code(text: str) -> str:
 
 def is_html(text: str) -> bool:
     """Whether tags lay the text out. If they are what it speaks of, they are part of the message."""
-    if ">" not in text:
+    if not _KNOWN_TAG.search(text):
         return False
     opens = _OPENING.match(text) is not None
     text = text if opens else without_code(text)

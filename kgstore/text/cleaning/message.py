@@ -8,7 +8,7 @@ from itertools import tee, zip_longest
 from typing import Any, TypeVar
 
 from kgstore.text.cleaning import footers, mail, words
-from kgstore.text.cleaning.chat import chat_edits, emoji_edits
+from kgstore.text.cleaning.chat import MAYBE_CHAT, chat_edits, emoji_edits
 from kgstore.text.cleaning.edits import Edit, Message
 from kgstore.text.cleaning.markup import entity_edits, is_html, tag_edits
 from kgstore.text.columns import Columns
@@ -20,7 +20,8 @@ _ADDRESS = re.compile(
     rf"<?(?:{ADDRESS.pattern})>?|\[(?:cid|image):[^\]\n]{{0,200}}\]|\bpic\.twitter\.com/\w+"
 )
 _DOMAIN = re.compile(r"@[\w-]++\.[A-Za-z]")  # unlike a mention
-_IN_ADDRESS = re.compile(r"://|mailto:|\[(?:cid|image):|\.com/")
+_FROM_SIGN = re.compile(r"(?:@|://|www\.|mailto:|\[(?:cid|image):|\.com/).*")
+_FROM_AT = re.compile(r"@\S*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 # Lines of uuencode or base64. A checksum has no capitals, and a gene's sequence no small letters.
 _ENCODED = re.compile(
@@ -31,24 +32,25 @@ _ENCODED = re.compile(
 _BLOCK_TEXTS, _BLOCK_CHARACTERS = 1000, 5_000_000  # the texts among which footers are looked for
 
 # A text without one of these is spared the pattern that it hints at.
-_OF_ADDRESS = frozenset({"://", ".com/", "www.", "[cid:", "[image:"})
-_HINTS = PhraseFinder(*_OF_ADDRESS, *mail.RUN_ON_HINTS, *mail.MARKERS, *footers.NOTICE_HINTS)
-_BANNER_HINTS = PhraseFinder(*footers.BANNER_HINTS)  # one finder holds only so many
+_OF_LINKS = frozenset({".com/", "www."})
+_HINTS = PhraseFinder(
+    *_OF_LINKS, *mail.RUN_ON_HINTS, *mail.MARKERS, *footers.NOTICE_HINTS, *footers.BANNER_HINTS
+)
 
 
-def _has_address(text: str, hints: set[str]) -> bool:
-    return not _OF_ADDRESS.isdisjoint(hints) or ("@" in text and _DOMAIN.search(text) is not None)
+def _has_link(text: str, hints: set[str]) -> bool:
+    """The finder is full, and one character is quick to look for."""
+    has_picture = "[" in text and ("[cid:" in text or "[image:" in text)
+    return has_picture or ("/" in text and "://" in text) or not _OF_LINKS.isdisjoint(hints)
 
 
-def _address_edits(text: str) -> Iterator[Edit]:
-    """The pattern is slow, and no address goes past the end of a line."""
-    start = 0
-    for line in text.split("\n"):
-        if "@" in line or "www." in line or (("/" in line or ":" in line) and _IN_ADDRESS.search(line)):
-            yield from (
-                Edit(start + each.start(), start + each.end(), " ") for each in _ADDRESS.finditer(line)
-            )
-        start += len(line) + 1
+def _address_edits(text: str, has_link: bool) -> Iterator[Edit]:
+    """The pattern is slow, so it starts at the word that has a sign of an address."""
+    end = 0
+    for sign in (_FROM_SIGN if has_link or "mailto:" in text else _FROM_AT).finditer(text):
+        start, end = max(text.rfind(" ", end, sign.start()), end), sign.end()
+        for found in _ADDRESS.finditer(text, start, end):
+            yield Edit(*found.span(), " ")
 
 
 def _without_markup(message: Message) -> Message:
@@ -81,7 +83,7 @@ def _without_mail(message: Message, hints: set[str], forwards: bool) -> Message:
     text, has_history = message.text, not hints.isdisjoint(mail.RUN_ON_HINTS)
     if has_history and not forwards and (end := mail.run_on_history(text)):
         message = message.edited([Edit(end, len(text))])
-    if _BANNER_HINTS.within(text):
+    if not hints.isdisjoint(footers.BANNER_HINTS):
         message = message.edited(footers.banner_edits(message.text))
     if not hints.isdisjoint(footers.NOTICE_HINTS):
         message = message.edited(footers.notice_edits(message.text))
@@ -96,16 +98,17 @@ def _without_mail(message: Message, hints: set[str], forwards: bool) -> Message:
 
 def _message(text: str, forwards: bool = False) -> Message:
     message = Message(text)
-    if "<" in text:
+    if "<" in text and MAYBE_CHAT.search(text):
         message = message.edited(chat_edits(text))
     message = _mended(_without_markup(message))
     hints = _HINTS.within(message.text)
     message = _without_mail(message, hints, forwards)
-    if _has_address(message.text, hints):
-        bare = message.edited(_address_edits(message.text))
+    has_link = _has_link(message.text, hints)
+    if has_link or ("@" in message.text and _DOMAIN.search(message.text)):
+        bare = message.edited(_address_edits(message.text, has_link))
         # An address that is all there is, as in a search log, is the message.
         message = bare if any(map(str.isalnum, bare.text)) else message
-    if " :" in message.text or message.text.startswith(":"):
+    if ":" in message.text and (" :" in message.text or message.text.startswith(":")):
         message = message.edited(emoji_edits(message.text))
     return _dehyphenated(message)
 
@@ -133,7 +136,7 @@ def find_message(text: str) -> Message:
 def _is_plain(text: str) -> bool:
     """Whether there is surely nothing to clean, as in most short texts."""
     has_marks = "\n" in text or "<" in text or "&" in text or "@" in text or ":" in text or "\x1b" in text
-    return not (has_marks or not text.isascii() or _HINTS.within(text) or _BANNER_HINTS.within(text))
+    return not (has_marks or not text.isascii() or _HINTS.within(text))
 
 
 def _clean_cell(text: str, forwards: bool = False) -> str:

@@ -10,9 +10,8 @@ from kgstore.text.wordlists import word_list
 
 _BEYOND_ASCII = re.compile(r"(?<!\S)[!-~]*+[^\x00-\x7f]\S*+", re.ASCII)
 _INVISIBLE = re.compile(rf"\xad\r?\n[ \t]*+|[{INVISIBLE}]")
-_HYPHENATED = re.compile(r"[-‐](?<=[^\W\d_][-‐])[ \t]?\r?\n[ \t]*+(?=([^\W\d_]{1,40}))")
-_MAYBE_HYPHENATED = re.compile(r"-\s?\r?\n")  # one opening character is far quicker to find
-_LAST_WORD = re.compile(r"[^\W\d_]+\Z")
+_HYPHENATED = re.compile(r"-(?<=[^\W\d_]-)[ \t]?\r?\n[ \t]*+(?=([^\W\d_]{1,40}))")
+_LAST_WORD = re.compile(r"[^\W\d_]++\Z")
 _LONGEST_WORD = 40
 
 
@@ -41,9 +40,7 @@ def _common_words() -> frozenset[str]:
 
 def hyphen_edits(text: str) -> Iterator[Edit]:
     """Across a line end, `cou-rier` becomes one word. `well-known` keeps its hyphen, since each half is a word."""
-    if "‐" not in text and not _MAYBE_HYPHENATED.search(text):
-        return
-    for found in _HYPHENATED.finditer(text):
+    for found in _HYPHENATED.finditer(text.replace("‐", "-")):  # one opening character is far quicker to find
         before = _LAST_WORD.search(text, max(found.start() - _LONGEST_WORD, 0), found.start())
         first, second, known = before[0] if before else "", found[1], _common_words()
         if second in ("and", "or"):  # pre- and post-war
