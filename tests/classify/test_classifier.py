@@ -71,6 +71,14 @@ def test_blocks_change_nothing(kg, texts, labels, monkeypatch):
     assert kg.classify(list(texts), labels) == expected
 
 
+def test_a_batch_of_many_words_has_the_same_vectors(kg, texts, monkeypatch):
+    few = read_batch(kg.db, texts)
+    monkeypatch.setattr(reader, "_MANY_WORDS", 1)
+    many = read_batch(kg.db, texts)
+    assert many.words.words == few.words.words
+    assert np.array_equal(many.vectors, few.vectors)
+
+
 def test_threads_share_a_classifier(kg, texts, labels):
     classifier = kg.classifier(labels)
     with ThreadPoolExecutor(4) as pool:

@@ -335,3 +335,9 @@ def test_ten_times_the_text_is_ten_times_the_work(unit):
 def test_a_tuple_is_cleaned_column_by_column():
     row = ("A question.", "On 3 May 2025 at 10:00, Shop <a@example.org> wrote:\nThe kiln is late.")
     assert list(clean_all(strings([row]))) == ["A question.\nThe kiln is late."]
+
+
+@pytest.mark.parametrize("link", ["", " www.example.org", " [image: a kiln]"])
+def test_every_address_of_a_line_goes_whole(link):
+    text = f"Ask\njo.li@example.org or\t<al@example.org>,mailto:ed@example.org{link} now @jo"
+    assert clean(text).split() == ["Ask", "or", ",", "now", "@jo"]
