@@ -179,10 +179,12 @@ class LabelModel:
 
     def _by_token(self, batch: TextBatch) -> Floats:
         """Tokens x leaves: each one's part of the signals that depend on the order of words."""
-        shares, weights = _by_text(batch, _token_shares(batch)), self._weights["evidence"]
+        shares, weights = _by_text(batch.tokens.starts, _token_shares(batch)), self._weights["evidence"]
         parts = np.zeros((shares.shape[1], len(self.unknown)), np.float32)
         if self._keywords:
-            matches = self._keywords.matches(batch).toarray()
+            places, leaves = self._keywords.matches(batch)
+            matches = np.zeros_like(parts)
+            matches[places] = leaves.toarray()
             parts += weights["keywords"] * _parts_of_power(shares, matches, 0.5)
             parts += weights["listed"] * _parts_of_power(shares, matches, 4)
         if self._instances:
@@ -198,7 +200,10 @@ class LabelModel:
         keywords = listed = kinds = nothing = np.zeros((len(texts), leaves), np.float32)
         shares = _token_shares(batch)
         if self._keywords:
-            matched = (_by_text(batch, shares) @ self._keywords.matches(batch)).toarray()
+            places, of_places = self._keywords.matches(batch)
+            matched = (
+                _by_text(places.searchsorted(batch.tokens.starts), shares[places]) @ of_places
+            ).toarray()
             keywords, listed = np.sqrt(matched), np.square(np.square(matched))
         if self._instances:
             table, of_tokens = self._instances.of_tokens(batch)
@@ -265,9 +270,9 @@ def _token_shares(batch: TextBatch) -> Floats:
     return np.divide(weights, totals.repeat(sizes[filled]), out=weights)
 
 
-def _by_text(batch: TextBatch, values: Floats) -> csr_array:
-    """Texts x tokens, from a value for each token."""
-    return csr_array((values, np.arange(len(values)), batch.tokens.starts), (len(batch.lengths), len(values)))
+def _by_text(starts: Ints, values: Floats) -> csr_array:
+    """Texts x tokens, from a value for each token and where each text starts among them."""
+    return csr_array((values, np.arange(len(values)), starts), (len(starts) - 1, len(values)))
 
 
 def _parts_of_power(shares: csr_array, values: Floats, power: float) -> Floats:

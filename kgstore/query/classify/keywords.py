@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgstore.model.reader import NOT, TextBatch
-from kgstore.numeric.linalg import Floats
+from kgstore.numeric.linalg import Ints
 from kgstore.query.classify.spans import LONGEST, covering_phrases, phrase_key, sieve_of
 from kgstore.text.tokens import stems, words
 from kgstore.text.wordlists import FUNCTION_WORDS, NEGATIONS
@@ -58,19 +58,16 @@ class Keywords:
             (np.ones(len(rows), np.float32), (rows, leaves)), (len(self._keys), len(texts))
         )
 
-    def matches(self, batch: TextBatch) -> csr_array:
-        """Tokens x leaves: 1 where the token is in an item of the leaf. `not good` is no match for `good`."""
+    def matches(self, batch: TextBatch) -> tuple[Ints, csr_array]:
+        """The tokens in an item, and for each a 1 at the item's leaves. `not good` is no match for `good`."""
         tokens, forms = batch.tokens, batch.words.stems
         may_open = np.fromiter(map(self._openings.__contains__, forms), bool, len(forms))
-        found = np.take(*covering_phrases(tokens, forms, may_open, self._keys, self._sieve))
-        places = (found >= 0).nonzero()[0]
+        phrases, of_tokens = covering_phrases(tokens, forms, may_open, self._keys, self._sieve)
+        is_listed = (phrases >= 0)[of_tokens]
+        places = is_listed.nonzero()[0]
         before = places - np.arange(1, _NEGATED_WORDS + 1)[:, None]
         is_in_text = before >= tokens.starts[tokens.starts.searchsorted(places, "right") - 1]
         before *= is_in_text
-        places = places[
-            ~(is_in_text & batch.words.is_negation[tokens.ids[before]] & (found[before] < 0)).any(axis=0)
-        ]
-        ones: Floats = np.ones(len(places), np.float32)
-        return csr_array(
-            csr_array((ones, (places, found[places])), (len(found), len(self._keys))) @ self._leaves
-        )
+        negates = is_in_text & batch.words.is_negation[tokens.ids[before]] & ~is_listed[before]
+        places = places[~negates.any(axis=0)]
+        return places, self._leaves[phrases[of_tokens[places]]]

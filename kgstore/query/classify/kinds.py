@@ -77,11 +77,7 @@ class TermKinds(Part):
         cosines = (
             vectors @ labels.T / (np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None] * lengths)
         )
-        of_edges = np.maximum(cosines, 0)[slots] * self._sure[edges, None]
-        # Each term's last edge is repeated to fill a block, since `np.maximum.reduceat` is slow.
-        return np.asarray(
-            of_edges[firsts + np.minimum(np.arange(sizes.max())[:, None], sizes - 1)].max(axis=0)
-        )
+        return np.maximum.reduceat(np.maximum(cosines, 0)[slots] * self._sure[edges, None], firsts)
 
 
 class Instances:
