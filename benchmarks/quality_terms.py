@@ -17,7 +17,7 @@ import kgstore
 from benchmarks.figure import Figure
 from kgstore import KGStoreError, Store
 from kgstore.sources.labelled import read_answers
-from kgstore.text.tokens import normalize
+from kgstore.text.tokens import normalize, without_addresses
 
 CORPORA = {"advisories": "terms", "nlp_abstracts": "terms", "ohsumed": "suite"}
 _DOCUMENTS = 800
@@ -46,7 +46,7 @@ def judged_kinds(kg: Store, corpus: str) -> Iterator[tuple[str, float, float]]:
     texts = dict(kg.db.rows("SELECT id, text FROM documents"))
     for kind, pattern in _labels("field_kinds.tsv", corpus, "kind", "pattern"):
         named = re.compile(rf"\b(?:{pattern})(?:e?s)?\b", re.IGNORECASE)
-        gold = {id for id, text in texts.items() if named.search(text)}
+        gold = {id for id, text in texts.items() if named.search(without_addresses(text))}
         found = {id for (id,) in kg.db.rows("SELECT id FROM mention_kinds WHERE kind = ?", [kind])}
         yield kind, len(gold & found) / len(gold), len(gold & found) / max(len(found), 1)
 

@@ -55,6 +55,10 @@ _KINDS = """
         JOIN store.kg_isa e ON e.instance = term AND e.concept = c.concept WHERE depth = 0),
     reached AS (
         SELECT id AS sense_id, term, term AS concept, 0 AS steps FROM mentioned
+        -- An `LM` is a language model, though no edge leads from one name of a thing to another.
+        UNION ALL SELECT id, term, name, 0 FROM mentioned JOIN (
+            SELECT entity_id, concept AS name FROM store.kg_backbone
+            UNION SELECT entity_id, term FROM store.kg_alias WHERE source = 'field') USING (entity_id)
         UNION ALL SELECT sense_id, term, concept, 1 FROM first WHERE truth >= 0.5
         UNION ALL SELECT sense_id, term, ancestor, steps + 1 FROM first f JOIN store.kg_ancestor a
         ON coalesce(a.concept_entity_id::VARCHAR, a.concept) = coalesce(f.concept_entity_id::VARCHAR, f.concept)

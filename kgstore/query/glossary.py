@@ -11,6 +11,7 @@ from typing import NamedTuple
 from kgstore.errors import StoreError, check_positive
 from kgstore.store.database import Database
 from kgstore.store.sql import WHOLE_TEXT
+from kgstore.text.plurals import plurals
 from kgstore.text.sentence import sentences
 from kgstore.text.tokens import normalize
 
@@ -51,6 +52,7 @@ class _Use(NamedTuple):
     entity: int | None = None  # what it mostly names, if other names of that are its synonyms
     is_listed: bool = True  # by the build as a term of the field, or by the user's files
     concept: str | None = None
+    is_noun: bool = True  # a common one, and not chiefly a verb or an adjective
 
 
 _USES = f"""
@@ -71,7 +73,8 @@ _USES = f"""
            -- A corrected sense may have no entity, and its names still belong together.
            if(usual.entity_id IS NULL, likeliest, own.entity_id),
            term IN (SELECT term FROM own UNION SELECT term FROM kg_phrase WHERE discovered
-                    UNION SELECT unnest([instance, concept]) FROM kg_isa WHERE trusted), c.display
+                    UNION SELECT unnest([instance, concept]) FROM kg_isa WHERE trusted), c.display,
+           t.display = lower(t.display) AND term NOT IN (SELECT word FROM kg_word WHERE noun < 2 * (verb + modifier))
     FROM used JOIN kg_term t USING (term) JOIN usual USING (term) LEFT JOIN own USING (term, entity_id)
     LEFT JOIN (SELECT term, arg_max(entity_id, (uses, -entity_id)) AS likeliest FROM own GROUP BY term) USING (term)
     LEFT JOIN (SELECT id, concept FROM kg_sense) s ON s.id = sense_id
@@ -141,9 +144,15 @@ def _groups(uses: dict[str, _Use], rules: _Rules) -> list[list[_Use]]:
 
     def order(use: _Use) -> tuple[object, ...]:
         is_ruled = use.term in rules.names or use.term in rules.dropped
-        is_minor = use.display.isupper() or not use.texts
+        is_minor = use.term in many, use.display.isupper() or not use.texts
         return use.term in rules.aliases, not is_ruled, use.term not in targets, is_minor, -len(use.texts)
 
+    many = {
+        form
+        for use in uses.values()
+        for form in plurals(use.term)
+        if form in uses and uses[form].entity == use.entity is not None
+    }
     targets = set(rules.aliases.values()).union(*rules.apart)
     by_entity: dict[object, list[list[_Use]]] = defaultdict(list)
     for use in sorted(uses.values(), key=order):
@@ -166,8 +175,12 @@ def _belongs(entry: _Entry, rules: _Rules) -> bool:
         return False
     if any(use.term in rules.names for use in entry.uses):
         return True
+    # The build would have learned a name that three documents use, so this `RB` is only the end of a file's name.
     return any(
-        use.texts and (use.is_listed or (use.keyness >= _KEYNESS and len(use.texts) >= _LEAST_DOCUMENTS))
+        use.texts
+        and (
+            use.is_listed or (use.is_noun and use.keyness >= _KEYNESS and len(use.texts) >= _LEAST_DOCUMENTS)
+        )
         for use in entry.uses
     )
 
@@ -251,7 +264,9 @@ def glossary(db: Database, top: int) -> list[Term]:
     for entry, concept, example in zip(entries, concepts, _examples(db, entries, concepts), strict=True):
         first = entry.uses[0]
         name = next((rules.names[use.term] for use in entry.uses if use.term in rules.names), first.display)
-        others = (rules.typed[u.term] if u.term in rules.aliases else u.display for u in entry.uses)
+        many = {form for use in entry.uses for form in plurals(use.term)}
+        named = (use for use in entry.uses if use.term not in many or use.term in rules.aliases)
+        others = (rules.typed[u.term] if u.term in rules.aliases else u.display for u in named)
         synonyms = tuple(other for other in others if normalize(other) != normalize(name))
         terms.append(Term(name, synonyms, concept, len(entry.texts), example, first.term))
     return terms

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from kgstore.pipeline.field.backbone import HAPPENING
 from kgstore.pipeline.field.kinds import Kind, kinds_by_use
-from kgstore.pipeline.field.meanings import FieldMeaning, MeaningChooser, Option
+from kgstore.pipeline.field.meanings import FieldMeaning, MeaningChooser, Option, is_action
 from kgstore.pipeline.field.vocabulary import SETTINGS
 from kgstore.pipeline.isa.words import RELATIONAL
 from kgstore.store.sql import UNLISTED
@@ -37,13 +37,13 @@ class FieldNode:
 class Hierarchy:
     """`nodes` has every noun that was needed, and `terms` those of them that take this meaning first."""
 
-    def __init__(
-        self, judge: MeaningChooser, options: dict[str, list[Option]], kinds: dict[str, list[Kind]]
-    ) -> None:
-        self._judge, self._options, self._kinds = judge, options, kinds
+    def __init__(self, judge: MeaningChooser, kinds: dict[str, list[Kind]], known: dict[str, str]) -> None:
+        """`known` has the concept of each name that the store has already."""
+        self._judge, self._options, self._kinds = judge, judge.options, kinds
         self._vocabulary, self._backbone = judge.vocabulary, judge.backbone
         self._spelled_out = {long for longs in self._vocabulary.long_forms.values() for long in longs}
         self._spellings = self._one_spelling()
+        self._members_kinds = self._kinds_of_members(known)
         self._compounds = defaultdict(list)  # by their last word
         for term, each in sorted(self._vocabulary.terms.items()):
             if " " in term and not each.is_name:
@@ -77,6 +77,19 @@ class Hierarchy:
             found |= {each.term: main.term for each in spellings if each is not main and each not in listed}
         return found
 
+    def _kinds_of_members(self, known: dict[str, str]) -> dict[str, str]:
+        """The top kind of most known names that a word is said of: with `models such as BERT`, software."""
+        members = defaultdict(set)
+        for said in (*self._judge.contexts.statements, *self._judge.contexts.compounds):
+            if said.term in known:
+                members[said.concept.rpartition(" ")[2]].add(said.term)
+        found = {}
+        for word, names in members.items():
+            ((kind, count),) = Counter(self._backbone.top_kind(known[each]) for each in names).most_common(1)
+            if kind and count >= SETTINGS.classified and count > SETTINGS.like_share * len(names):
+                found[word] = kind
+        return found
+
     def _node(self, term: str) -> FieldNode:
         if term in self.nodes:
             return self.nodes[term]
@@ -86,7 +99,12 @@ class Hierarchy:
                 self.terms[term] = node
             return node
         noun, options = self._vocabulary.nouns[term], self._options.get(term, [])
-        meaning = self._judge.choose(noun, [*options, *self._from_compounds(noun)], self._kinds.get(term, ()))
+        meaning = self._judge.choose(
+            noun,
+            [*options, *self._from_compounds(noun)],
+            self._kinds.get(term, ()),
+            self._members_kinds.get(term),
+        )
         option = meaning.option
         node = self.nodes[term] = FieldNode(term, is_sure=meaning.is_clear)
         if term in self._vocabulary.terms and self._is_taken(noun, meaning):
@@ -95,7 +113,7 @@ class Hierarchy:
             node.entity, node.concept = option.entity, option.concept
         elif option and option.concept:
             self._attach(node, self._known(option.concept), Kind("", _FROM_THE_LEXICON, 1, "neighbours"))
-        if not (option and option.concept) and (head := self._head_phrase(noun)):
+        if not (option and option.concept) and (head := self._head_phrase(noun)) and head != term:
             parent = self._node(head)
             if parent.is_sure:
                 self._attach(node, parent, Kind("", noun.singular, 1, "head word"))
@@ -144,7 +162,14 @@ class Hierarchy:
             noun = self._vocabulary.nouns.get(" ".join(phrase[first:]))
             if noun and not noun.is_name and noun.term not in RELATIONAL:
                 return noun.term
+            if noun and noun.is_name and first and not term.is_name and " " in term.singular:
+                return self._long_form(noun.term)  # `multilingual BERT`
         return None
+
+    def _long_form(self, term: str) -> str | None:
+        """The term itself if it is no abbreviation, and None if it has several long forms."""
+        longs = self._vocabulary.long_forms.get(term, [term])
+        return min(longs) if len(longs) == 1 else None
 
     def _known(self, concept: str) -> FieldNode:
         return FieldNode(concept, self._backbone.entities.get(concept), concept)
@@ -185,13 +210,17 @@ class Hierarchy:
         for said in (*self._judge.contexts.statements, *self._judge.contexts.compounds):
             if said.term in self.terms and self._vocabulary.terms[said.term].is_name:
                 members[said.concept][said.term] = said.example
+        names = (node for term, node in sorted(self.terms.items()) if self._vocabulary.terms[term].is_name)
+        of_names = Counter(filter(None, map(self._top_kind, names)))
         for term, named in sorted(members.items()):
             node = self.terms.get(term)
-            if node is None or node.entity is not None or node.parents:
+            if node is None or node.entity is not None or node.parents or len(named) < SETTINGS.named_members:
                 continue
             known = {name: above for name in sorted(named) if (above := self._above(self.terms[name]))}
             votes = Counter(concept for above in known.values() for concept in sorted(above))
-            least = max(SETTINGS.classified, SETTINGS.like_share * len(known))
+            # The field's names as a whole have a vote too, since the store may know just one or two of these.
+            votes.update(usual for usual, _ in of_names.most_common(1) if usual in votes)
+            least = max(SETTINGS.classified, SETTINGS.like_share * (len(known) + 1))
             # Those that the store knows are the famous ones, which share no more than their top kind with the rest.
             for concept, count in votes.most_common():
                 if count >= least and not self._backbone.parents.get(concept):
@@ -200,7 +229,7 @@ class Hierarchy:
                     break
 
     def _place_by_use(self) -> None:
-        """Failing that, it is what most of the nouns that stand in its places are."""
+        """A word that the store lacks is what most of the nouns that stand in its places are."""
         nouns = {term: node for term, node in self.terms.items() if not self._vocabulary.terms[term].is_name}
         placed = {
             term: above for term, node in nouns.items() if node.is_sure and (above := self._above(node))
@@ -208,7 +237,7 @@ class Hierarchy:
         unplaced = [
             term
             for term, node in nouns.items()
-            if node.entity is None and not node.parents and " " not in term
+            if node.entity is None and not node.parents and " " not in term and term not in self._options
             if self._vocabulary.terms[term].spread >= SETTINGS.like_spread
         ]
         found = kinds_by_use(self._vocabulary, self._judge.contexts, unplaced, placed)
@@ -218,14 +247,15 @@ class Hierarchy:
 
     def _place_by_classifiers(self) -> None:
         """If `an XSS vulnerability` and others like it are known to be what they say, so is `a UAF vulnerability`."""
-        long_forms = self._vocabulary.long_forms
+        contexts, terms_of_field = self._judge.contexts, self._vocabulary.terms
         uses: dict[str, Counter[str]] = defaultdict(Counter)
         examples: dict[tuple[str, str], str] = {}
-        for said in self._judge.contexts.compounds:
-            term = min(long_forms[said.term]) if len(long_forms.get(said.term, ())) == 1 else said.term
-            # One word before a noun mostly says what it is about: `security vulnerability`.
-            is_phrase = term in self.terms and " " in term
-            if is_phrase and (term in self._spelled_out or not self._vocabulary.terms[term].is_name):
+        for said in contexts.classified:
+            term = self._long_form(said.term)
+            if term not in self.terms or (terms_of_field[term].is_name and term not in self._spelled_out):
+                continue
+            # One word before a noun mostly says what it is about: `security vulnerability`, but `the parsing task`.
+            if " " in term or is_action(terms_of_field[term]):
                 uses[said.concept][term] += 1
                 examples.setdefault((said.concept, term), said.example)
         for concept, terms in sorted(uses.items()):

@@ -8,12 +8,13 @@ from kgstore.pipeline.distil import stem_vectors
 from kgstore.pipeline.field.backbone import Backbone
 from kgstore.pipeline.field.hierarchy import FieldNode, Hierarchy
 from kgstore.pipeline.field.kinds import infer_kinds
-from kgstore.pipeline.field.meanings import MeaningChooser, Option, find_options
+from kgstore.pipeline.field.meanings import MeaningChooser, find_options
 from kgstore.pipeline.field.usage import read_contexts
 from kgstore.pipeline.field.vocabulary import SETTINGS, find_terms
 from kgstore.pipeline.shards import SHARD_SPAN, create_table
 from kgstore.pipeline.stage import Counts, Job
 from kgstore.text.terms.terminology import English, WordClasses
+from kgstore.text.tokens import normalize
 
 _EXAMPLE = 400  # characters
 _COLUMNS = {
@@ -31,8 +32,10 @@ _COLUMNS = {
 }
 
 
-def _rows(hierarchy: Hierarchy, judge: MeaningChooser, first_id: int) -> dict[str, list[tuple[Any, ...]]]:
-    """The rows of the tables in `_COLUMNS`."""
+def _rows(
+    hierarchy: Hierarchy, judge: MeaningChooser, first_id: int, listed: set[str]
+) -> dict[str, list[tuple[Any, ...]]]:
+    """The rows of the tables in `_COLUMNS`. `listed` are the terms that have senses of their own in the store."""
     vocabulary = judge.vocabulary
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
     nodes = list(dict.fromkeys(node for _, node in sorted(hierarchy.terms.items())))
@@ -63,7 +66,22 @@ def _rows(hierarchy: Hierarchy, judge: MeaningChooser, first_id: int) -> dict[st
     for name, node, share in names:
         term = vocabulary.terms[name]
         rows["learned_name"].append((name, entities[node], term.singular, round(share * term.spread, 3)))
+        # `APIs` would stay a genus of bees, where any other plural leads to its singular.
+        plurals = {
+            normalize(each.written): each for each in sorted(term.spellings, key=lambda each: each.uses)
+        }
+        for form in sorted(plurals.keys() & listed - vocabulary.terms.keys()):
+            rows["learned_name"].append(
+                (form, entities[node], plurals[form].written, round(share * plurals[form].spread, 3))
+            )
     return rows
+
+
+def _listed(sql: duckdb.DuckDBPyConnection) -> set[str]:
+    rows = sql.execute(
+        "SELECT term FROM lexicon WHERE share > 0 UNION SELECT term FROM base.kg_meaning"
+    ).fetchall()
+    return {term for (term,) in rows}
 
 
 def _english(job: Job, sql: duckdb.DuckDBPyConnection) -> English:
@@ -75,9 +93,9 @@ def _english(job: Job, sql: duckdb.DuckDBPyConnection) -> English:
     return English({word: WordClasses(*rest) for word, *rest in rows})
 
 
-def _known_kinds(judge: MeaningChooser, options: dict[str, list[Option]]) -> dict[str, str]:
+def _known_kinds(judge: MeaningChooser) -> dict[str, str]:
     """The concepts of the names that surely mean here what they mean in the store."""
-    found = {}
+    found, options = {}, judge.options
     for term, each in judge.vocabulary.terms.items():
         if each.is_name and term in options and term not in judge.vocabulary.long_forms:
             option, is_clear = judge.choose(each, options[term], ())
@@ -102,11 +120,12 @@ def learn_field(job: Job, sql: duckdb.DuckDBPyConnection) -> Counts:
         by_stem = {stem: row for stem, row, _ in spelled}, {stem: weight for stem, _, weight in spelled}
         for name in ("backbone", "lexicon"):
             sql.execute(f"CREATE VIEW {name} AS FROM {job.table('identify', 'kg_' + name)}")
-        judge = MeaningChooser(vocabulary, contexts, vectors, *by_stem, Backbone(sql))
         options = find_options(sql, vocabulary)
-        kinds = infer_kinds(vocabulary, contexts, _known_kinds(judge, options))
+        judge = MeaningChooser(vocabulary, contexts, vectors, *by_stem, Backbone(sql), options)
+        known = _known_kinds(judge)
+        kinds = infer_kinds(vocabulary, contexts, known)
         (first_id,) = sql.execute("SELECT count(*) FROM entity").fetchall()[0]
-        rows = _rows(Hierarchy(judge, options, kinds), judge, first_id)
+        rows = _rows(Hierarchy(judge, kinds, known), judge, first_id, _listed(sql))
     for name, columns in _COLUMNS.items():
         create_table(sql, name, columns, rows[name])
     sql.execute(

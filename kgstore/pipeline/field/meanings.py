@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 import duckdb
@@ -13,7 +13,7 @@ import numpy as np
 
 from kgstore.numeric.linalg import Floats, softmax, unit
 from kgstore.numeric.vectors import pool
-from kgstore.pipeline.field.backbone import Backbone
+from kgstore.pipeline.field.backbone import HAPPENING, Backbone
 from kgstore.pipeline.field.kinds import Kind
 from kgstore.pipeline.field.usage import Contexts
 from kgstore.pipeline.field.vocabulary import SETTINGS, FieldTerms
@@ -27,6 +27,7 @@ _PART_OF_NAME = 0.3  # the prior of United Airlines for `United`, which no sourc
 
 # A field borrows the words for these to name what cannot be touched: a crate, a gem, a tree.
 _TANGIBLE = frozenset({"object", "substance", "food", "plant", "animal", "body part", "place"})
+_ACTION_ENDINGS = ("ion", "ing", "ment")
 
 _OPTIONS = f"""
     WITH sense AS MATERIALIZED (
@@ -121,6 +122,7 @@ class MeaningChooser:
     rows: dict[str, int]
     weights: dict[str, float]
     backbone: Backbone
+    options: dict[str, list[Option]]  # of each noun
     _profiles: dict[str | None, Counter[str]] = field(default_factory=dict)
 
     def distinctive(self, term: str) -> dict[str, float]:
@@ -178,6 +180,33 @@ class MeaningChooser:
                 profile.update(dict.fromkeys(words, share / len(words)))
         return self._profiles[concept]
 
+    @cached_property
+    def _whole_field(self) -> Counter[str]:
+        weights = Counter[str]()
+        for term, each in self.vocabulary.terms.items():
+            weights.update(dict.fromkeys(stems(term.split()), math.sqrt(each.spread)))
+        return weights
+
+    @cached_property
+    def _field_direction(self) -> Floats:
+        return self._direction(self._whole_field, ())
+
+    def belonging(self, term: str, concept: str | None) -> float:
+        """How near the other nouns of a concept are to the field's terms as a whole."""
+        return round(
+            float(self._direction(self._profile(concept), stems(term.split())) @ self._field_direction), 3
+        )
+
+    def _noun_odds(self, noun: TermCandidate, option: Option, members_kind: str | None) -> float:
+        top_kind = self.backbone.top_kind(option.concept)
+        return (
+            SETTINGS.lift * self._field_lift(noun.term, option.concept)
+            + SETTINGS.belonging * self.belonging(noun.term, option.concept)
+            + SETTINGS.action
+            * (top_kind == HAPPENING and option.prior >= SETTINGS.action_prior and is_action(noun))
+            + SETTINGS.agreement * (top_kind is not None and top_kind == members_kind)
+        )
+
     def _field_lift(self, term: str, concept: str | None) -> float:
         """The log of how much more of a concept's other nouns are terms of the field than is usual."""
         members = self.backbone.members.get(concept or "", {})
@@ -187,62 +216,118 @@ class MeaningChooser:
         return math.log(max((here + smoothing * usual) / (sum(others.values()) + smoothing) / usual, 1 / 3))
 
     def choose(
-        self, candidate: TermCandidate, options: Sequence[Option], kinds: Sequence[Kind]
+        self,
+        candidate: TermCandidate,
+        options: Sequence[Option],
+        kinds: Sequence[Kind],
+        members_kind: str | None = None,
     ) -> FieldMeaning:
+        """`kinds` are what the texts say that it is, and `members_kind` the top kind of what they say it of."""
         if not options:
             return FieldMeaning(None, True)
         if settled := next((each for each in options if each.is_own or each.is_learned), None):
             return FieldMeaning(settled, True)
-        odds, is_apt, fits = [], [], self.fits(candidate, options)
+        odds, agreements, fits = [], [], self.fits(candidate, options)
         for option, fit in zip(options, fits, strict=True):
             named = dict.fromkeys(option.signature.split(), 0.5) | dict.fromkeys(stems(option.kinds), 1.0)
             agreed = sum(kind.share * named.get(stems(kind.concept.split())[-1], 0) for kind in kinds)
-            is_apt.append(fit >= SETTINGS.least_fit or agreed > 0)
+            agreements.append(agreed)
             odds.append(
                 SETTINGS.prior * math.log(option.prior)
                 + SETTINGS.fit * fit
                 + SETTINGS.agreement * min(2 * agreed, 1)
                 - SETTINGS.other_capitals * _has_other_capitals(candidate, option)
-                + (
-                    0
-                    if candidate.is_name
-                    else SETTINGS.lift * self._field_lift(candidate.term, option.concept)
-                )
+                + (0 if candidate.is_name else self._noun_odds(candidate, option, members_kind))
             )
+        shares = softmax(np.array([*odds, self._new_odds(candidate, options, kinds)]))
+        place = int(shares.argmax())
+        if place == len(options):
+            return FieldMeaning(None, True)
+        best, fit, is_said = options[place], fits[place], agreements[place] > 0
+        if candidate.is_name or best.proper:
+            return self._as_name(candidate, options, best, float(shares[place]), fit, is_said)
+        top_kinds = [self.backbone.top_kind(option.concept) for option in options]
+        is_clear = shares[:-1][[kind == top_kinds[place] for kind in top_kinds]].sum() >= SETTINGS.clear
+        # A phrase seldom has a meaning that the store lacks, and without vectors there is no telling.
+        may_doubt = self.rows and best.concept and not is_said and " " not in candidate.term
+        may_doubt = may_doubt and candidate.term in self.vocabulary.terms
+        if may_doubt and not (is_clear and self._is_supported(candidate, best, fit)):
+            return FieldMeaning(None, True)
+        return FieldMeaning(best, bool(is_clear))
+
+    def _is_supported(self, noun: TermCandidate, option: Option, fit: float) -> bool:
+        """Whether the texts bear a meaning out, since the likeliest of the known ones may still be wrong."""
+        top_kind, least = self.backbone.top_kind(option.concept), SETTINGS.least_support
+        if top_kind in _TANGIBLE or (top_kind is None and option.concept in VAGUE):
+            overuse = max(self.vocabulary.all.keyness(noun.term) - SETTINGS.borrowed_keyness, 0)
+            least += SETTINGS.tangible_support + SETTINGS.overuse_support * overuse
+        # People have a part in every field, so their words fit none.
+        return (
+            top_kind == "person"
+            or fit + self.belonging(noun.term, option.concept) >= least * self._usual_support
+        )
+
+    @cached_property
+    def _usual_support(self) -> float:
+        """That of the field's commonest nouns. It is low in short texts on everyday matters, where nothing fits well."""
+        nouns = [each for term, each in self.vocabulary.terms.items() if " " not in term and not each.is_name]
+        found = []
+        for noun in nouns[: SETTINGS.usual_nouns]:
+            options = [each for each in self.options.get(noun.term, ()) if each.prior > UNLISTED]
+            fits = zip(options, self.fits(noun, options), strict=True)
+            if supports := [fit + self.belonging(noun.term, option.concept) for option, fit in fits]:
+                found.append(max(supports))
+        return median(found or [0])
+
+    def _new_odds(self, candidate: TermCandidate, options: Sequence[Option], kinds: Sequence[Kind]) -> float:
+        """The log-odds of a meaning that the store lacks."""
         stated = max((kind.share / (1 if kind.pattern == "usage" else 2) for kind in kinds), default=0.0)
         if not candidate.is_name and stated < SETTINGS.stated_share:
             stated = 0.0
-        is_unlisted = not any(option.is_listed for option in options)
+        if candidate.is_name:
+            is_odd = candidate.shape == "coined" or not any(option.is_listed for option in options)
+        else:
+            is_odd = all(option.proper for option in options)
+        if not (stated or is_odd):
+            return -math.inf
         overuse = max(map(self.vocabulary.all.keyness, candidate.term.split())) - SETTINGS.usual_keyness
-        new = SETTINGS.new_meaning + SETTINGS.agreement * stated + SETTINGS.overuse * min(overuse, 2)
-        # An ordinary word takes a new meaning only where the texts say what it is.
-        may_be_new = stated or candidate.shape == "coined" or (is_unlisted and candidate.is_name)
-        may_be_new = may_be_new or (not candidate.is_name and all(option.proper for option in options))
-        shares = softmax(np.array([*odds, new if may_be_new else -math.inf]))
-        place = int(shares.argmax())
-        # The less likely meanings of a name are often about the likeliest: United Airlines, and its Flight 93.
-        is_likely = shares[place] >= SETTINGS.clear * (0.5 if candidate.is_name else 1)
-        if place == len(options):
-            return FieldMeaning(None, True)
-        best = options[place]
-        if candidate.is_name or best.proper:
-            if self.rows and not is_apt[place] and (is_unlisted or _has_other_capitals(candidate, best)):
+        return SETTINGS.new_meaning + SETTINGS.agreement * stated + SETTINGS.overuse * min(overuse, 2)
+
+    def _as_name(
+        self,
+        name: TermCandidate,
+        options: Sequence[Option],
+        best: Option,
+        share: float,
+        fit: float,
+        is_said: bool,
+    ) -> FieldMeaning:
+        is_apt = fit >= SETTINGS.least_fit or is_said
+        is_unlisted = not any(option.is_listed for option in options)
+        if self.rows:
+            if not is_apt and (is_unlisted or _has_other_capitals(name, best)):
                 return FieldMeaning(None, True)
-            # Its capital tells `Rust` from rust, though its contexts are about other things than the language.
-            is_told = (
-                candidate.is_name and best.proper and not max(options, key=lambda each: each.prior).proper
-            )
-            return FieldMeaning(best, is_unlisted or bool(is_likely and (is_apt[place] or is_told)))
-        top_kinds = [self.backbone.top_kind(option.concept) for option in options]
-        if (
-            (top_kinds[place] in _TANGIBLE or (top_kinds[place] is None and best.concept in VAGUE))
-            and self.rows
-            and fits[place] < SETTINGS.misfit
-            and overuse + SETTINGS.usual_keyness > SETTINGS.borrowed_keyness
-        ):
-            return FieldMeaning(None, True)
-        of_its_kind = shares[:-1][[kind == top_kinds[place] for kind in top_kinds]].sum()
-        return FieldMeaning(best, bool(of_its_kind >= SETTINGS.clear))
+            # `Rack` is no rack.
+            if (
+                name.shape == "capital"
+                and not best.proper
+                and self.backbone.top_kind(best.concept) in _TANGIBLE
+            ):
+                return FieldMeaning(None, True)
+            # Anyone may name a thing `Puma` or `Puppet`, so the famous one has to fit a little.
+            is_word = any(not option.proper and option.prior > UNLISTED for option in options)
+            if is_word and name.shape == "capital" and not is_said and fit < SETTINGS.misfit:
+                return FieldMeaning(None, True)
+        # The less likely meanings of a name are often about the likeliest: United Airlines, and its Flight 93.
+        is_likely = share >= SETTINGS.clear * (0.5 if name.is_name else 1)
+        # Its capital tells `Rust` from rust, though its contexts are about other things than the language.
+        is_told = name.is_name and best.proper and not max(options, key=lambda each: each.prior).proper
+        return FieldMeaning(best, is_unlisted or (is_likely and (is_apt or is_told)))
+
+
+def is_action(noun: TermCandidate) -> bool:
+    """Whether it looks like something that is done: `translation`, where the texts seldom have `translations`."""
+    return noun.term.endswith(_ACTION_ENDINGS) and noun.plural_share < SETTINGS.seldom_plural
 
 
 def _has_other_capitals(candidate: TermCandidate, option: Option) -> bool:

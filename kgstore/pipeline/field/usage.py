@@ -55,6 +55,8 @@ class Contexts:
         default_factory=partial(defaultdict, Counter)
     )  # the words near it
     compounds: list[StatedKind] = field(default_factory=list)  # `the SQuAD dataset`
+    # The same for whole phrases, also where the two are one term: `path traversal vulnerability`.
+    classified: list[StatedKind] = field(default_factory=list)
     statements: list[StatedKind] = field(default_factory=list)
 
 
@@ -99,9 +101,14 @@ class _ContextReader:
             features.append(f">{after} {at(end + 1, end + 1)}")
         self.found.places[term].update(features)
 
-    def _note_compound(self, sentence: Sentence, plain: list[str], match: WordRun) -> None:
+    def _note_compound(
+        self, sentence: Sentence, plain: list[str], match: WordRun, found: list[StatedKind]
+    ) -> None:
         first, end, term = match
-        if end == len(plain) or not sentence.gaps[end].isspace() or sentence.gaps[first].endswith("@"):
+        if end == len(plain) or sentence.gaps[first].endswith("@"):
+            return
+        is_bracketed = sentence.gaps[first].endswith("(") and sentence.gaps[end] == ") "  # `… (NER) task`
+        if not (sentence.gaps[end].isspace() or is_bracketed):
             return
         kind = max(self._matches_at(sentence, plain, end), default=None)
         if kind is None or self._nouns[kind.term].is_name or not sentence.written[end].islower():
@@ -113,7 +120,7 @@ class _ContextReader:
         ):
             is_definite = first > 0 and plain[first - 1] == "the" and kind.term.endswith(plain[kind.end - 1])
             weight = SETTINGS.compound * (1 if is_definite else 1 / 3)
-            self.found.compounds.append(StatedKind(term, kind.term, weight, sentence.text))
+            found.append(StatedKind(term, kind.term, weight, sentence.text))
 
     def _note_lists(self, sentence: str, spans: list[TermSpan]) -> None:
         """Terms side by side, and the kind before or after them: `two datasets (A and B)`, `the A and B datasets`."""
@@ -164,10 +171,20 @@ class _ContextReader:
             # In `BERT model`, which may be a term itself, `BERT` has its place too.
             for match in matches:
                 is_inside = match is not matches[-1] and not self._nouns[match.term].is_name
-                if not is_inside and len(self.found.examples[match.term]) < SETTINGS.contexts:
+                if len(self.found.examples[match.term]) >= SETTINGS.contexts:
+                    continue
+                # After another content word, it may be the end of a longer phrase.
+                if (
+                    not first
+                    or plain[first - 1] in FUNCTION_WORDS
+                    or not sentence.gaps[first].isspace()
+                    or " " in match.term
+                ):
+                    self._note_compound(sentence, plain, match, self.found.classified)
+                if not is_inside:
                     self.found.examples[match.term].append(text)
                     self._note_place(sentence, match)
-                    self._note_compound(sentence, plain, match)
+                    self._note_compound(sentence, plain, match, self.found.compounds)
                     near = plain[max(first - _WINDOW, 0) : first] + plain[match.end : match.end + _WINDOW]
                     self.found.topics[match.term].update(set(" ".join(near).split()) - FUNCTION_WORDS)
             first = matches[-1].end if matches else first + 1

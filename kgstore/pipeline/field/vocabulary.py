@@ -27,6 +27,8 @@ class FieldSettings:
     association: float = 0.04  # at the weakest joint of a phrase
     fixed_phrase: float = 0.25  # the association from which `large` or `new` is part of a term
     nominal: float = 0.025  # the share of a word's uses that must show it to be a noun
+    adjective: float = 0.3  # the share of uses as one from which a word needs more of them: `novel`
+    nominal_adjective: float = 0.1
     everyday: float = 1e-5  # the frequency in general English from which an adjective judges, not names
     explained: float = (
         0.02  # the share of texts that must spell out an abbreviation which is not its initials
@@ -60,9 +62,17 @@ class FieldSettings:
     lift: float = 0.5  # log-odds for each unit of the log of how common a meaning's kind is among the terms
     usual_members: float = 0.03  # the share of a concept's nouns that are terms of a field by chance
     member_smoothing: float = 5.0  # nouns
-    # A word for a tangible thing has a sense of the field's own if it fits less than this, at this keyness.
-    misfit: float = 0.12
-    borrowed_keyness: float = 5.0
+    belonging: float = 3.0  # log-odds for a cosine of one between a meaning's kind and all the field's terms
+    action: float = 2.0  # log-odds for something that happens, if the noun is formed like `generation`
+    action_prior: float = 0.1  # and often means that
+    seldom_plural: float = 0.15  # and if less than this share of its uses are plural
+    # A common noun has none of the known meanings if the likeliest has too little support: its fit and its belonging.
+    least_support: float = 0.25  # as a share of the median support
+    usual_nouns: int = 150  # the commonest, which that is the median of
+    tangible_support: float = 0.25  # more for a tangible thing, since a field borrows the words for those
+    overuse_support: float = 0.08  # and more for each unit of its keyness above `borrowed_keyness`
+    borrowed_keyness: float = 3.0
+    misfit: float = 0.1  # the fit below which a name that is also an ordinary word is not the known one
     # The hierarchy
     stated_share: float = (
         0.45  # of the evidence, from which a kind counts for a common noun that the store knows
@@ -71,6 +81,7 @@ class FieldSettings:
     like_spread: float = 20.0  # a rarer word has too few places to compare
     like_nouns: int = 6  # the nouns in a word's places that are asked what it is
     like_share: float = 0.5  # of their vote, which makes a concept its parent
+    named_members: int = 4  # the names that a word must be said of, for it to be what they are
     classified: int = 2  # known members that make a noun a classifier, and uses that put a term under it
 
 
@@ -117,7 +128,12 @@ def _is_term(all_terms: Terminology, candidate: TermCandidate) -> bool:
         is_only_noun = (
             all_terms.english[candidate.term].noun > 0 and all_terms.english.classes(candidate.term)[0] > 0.95
         )
-        return is_only_noun or candidate.nominal >= SETTINGS.nominal * candidate.uses
+        is_counted = candidate.plural_share >= SETTINGS.seldom_plural
+        if candidate.term.endswith("ing") and candidate.verbal > candidate.nominal and not is_counted:
+            return False  # `by using a`
+        is_adjective = all_terms.english.classes(candidate.term)[2] > SETTINGS.adjective and not is_counted
+        least = SETTINGS.nominal_adjective if is_adjective else SETTINGS.nominal
+        return is_only_noun or candidate.nominal >= least * candidate.uses
     association = all_terms.association(candidate)
     opening = normalize(candidate.written.split()[0])
     english = all_terms.english

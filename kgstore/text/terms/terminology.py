@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _COINED = re.compile(r"[^\W_][A-Z]")  # BERT, RoBERTa, iPhone
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
 _FRAGMENT = 0.8  # the share of a phrase's uses from which it is only a part of a longer one
 _RARE = 5e-6  # a frequency in general English
+_COUNTED = 3  # the uses as a noun from which a singular claims a plural that the dictionary lists apart
 _DICTIONARY_USES = 4.0  # what the dictionary's part of speech is worth, in uses that show one
 
 
@@ -98,7 +100,11 @@ class TermCandidate:
     @property
     def is_identifier(self) -> bool:
         """`order_items` is the name of one thing, and neither a plural nor a kind of item."""
-        return all("_" in each.written and " " not in each.written for each in self.spellings)
+        return "_" in self.written and " " not in self.written
+
+    @property
+    def plural_share(self) -> float:
+        return sum(each.uses for each in self.spellings if normalize(each.written) != self.term) / self.uses
 
     @property
     def shape(self) -> str:
@@ -138,7 +144,10 @@ class Terminology(dict[str, TermCandidate]):
         self.english = english
         self.forms: dict[str, TermCandidate] = {}  # by normalised spelling, in either number
         usages = sorted(usages)
-        self._seen = {normalize(usage.written) for usage in usages}
+        self._written = {usage.written for usage in usages}
+        self._nominal: dict[str, float] = defaultdict(float)  # of each form that was seen
+        for usage in usages:
+            self._nominal[normalize(usage.written)] += usage.nominal
         for usage in usages:
             self.add(usage)
         self.words = sum(each.uses for term, each in self.items() if " " not in term)
@@ -153,7 +162,7 @@ class Terminology(dict[str, TermCandidate]):
         return candidate
 
     def _singular(self, form: str, written: str) -> str:
-        seen = self._seen
+        seen = self._nominal
         rest, space, word = form.rpartition(" ")
         if "_" in written.rpartition(" ")[2]:
             return form
@@ -165,9 +174,14 @@ class Terminology(dict[str, TermCandidate]):
 
         def is_meant(one: str) -> bool:
             is_word = self.english[one].noun > 5 * own or (not own and len(one) > 3 and one in seen)
-            return is_word and not (written[0].isupper() and rest + space + one not in seen)
+            is_counted = seen.get(one, 0) >= max(_COUNTED, seen.get(word, 0) / 4)  # `metric`, and `metrics`
+            if written.istitle() and not rest and self._written.isdisjoint((word, one.title())):
+                return False  # `Windows`, beside `window`
+            return (is_word or is_counted) and not (written[0].isupper() and rest + space + one not in seen)
 
-        return rest + space + (singular(word, is_meant) or word)
+        # The dictionary has `cooky` too.
+        one = singular(word, lambda one: one in seen and is_meant(one)) or singular(word, is_meant)
+        return rest + space + (one or word)
 
     def classes(self, word: str) -> tuple[float, float, float]:
         """As `English.classes`, moved towards how the texts use the word: `prompt` may be a noun here."""
