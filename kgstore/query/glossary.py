@@ -52,7 +52,7 @@ class _Use(NamedTuple):
     entity: int | None = None  # what it mostly names, if other names of that are its synonyms
     is_listed: bool = True  # by the build as a term of the field, or by the user's files
     concept: str | None = None
-    is_noun: bool = True  # a common one, and not chiefly a verb or an adjective
+    is_noun: bool = True  # one word in lower case, which is seldom a verb or an adjective
 
 
 _USES = f"""
@@ -72,12 +72,16 @@ _USES = f"""
     SELECT term, t.display, texts, ln(mentions / here * other / (greatest(t.count - mentions, 0) + 1)),
            -- A corrected sense may have no entity, and its names still belong together.
            if(usual.entity_id IS NULL, likeliest, own.entity_id),
-           term IN (SELECT term FROM own UNION SELECT term FROM kg_phrase WHERE discovered
+           term IN (SELECT term FROM own
                     UNION SELECT unnest([instance, concept]) FROM kg_isa WHERE trusted), c.display,
-           t.display = lower(t.display) AND term NOT IN (SELECT word FROM kg_word WHERE noun < 2 * (verb + modifier))
+           t.display = lower(t.display) AND NOT regexp_matches(term, ' |ing$')
+               AND term NOT IN (SELECT word FROM kg_word WHERE noun < 2 * (verb + modifier))
     FROM used JOIN kg_term t USING (term) JOIN usual USING (term) LEFT JOIN own USING (term, entity_id)
     LEFT JOIN (SELECT term, arg_max(entity_id, (uses, -entity_id)) AS likeliest FROM own GROUP BY term) USING (term)
-    LEFT JOIN (SELECT id, concept FROM kg_sense) s ON s.id = sense_id
+    LEFT JOIN (SELECT id AS likeliest, true AS is_new FROM kg_entity WHERE kind = 'field') USING (likeliest)
+    -- An everyday sense says nothing of a word that the field uses in its own way.
+    LEFT JOIN (SELECT id, concept FROM kg_sense) s
+        ON s.id = if(is_new AND own.entity_id IS NULL AND usual.entity_id IS NOT NULL, NULL, sense_id)
     LEFT JOIN (SELECT term AS concept, display FROM kg_term) c USING (concept), total ORDER BY term
 """
 # The other names of what is mentioned, such as the synonyms in the user's ontology.

@@ -113,7 +113,9 @@ class Hierarchy:
             node.entity, node.concept = option.entity, option.concept
         elif option and option.concept:
             self._attach(node, self._known(option.concept), Kind("", _FROM_THE_LEXICON, 1, "neighbours"))
-        if not (option and option.concept) and (head := self._head_phrase(noun)) and head != term:
+        is_known = bool(option and option.concept)
+        # A known phrase may be an idiom, such as `sea lion`, but hardly if its head is a phrase too.
+        if (head := self._head_phrase(noun)) and head != term and (" " in head or not is_known):
             parent = self._node(head)
             if parent.is_sure:
                 self._attach(node, parent, Kind("", noun.singular, 1, "head word"))

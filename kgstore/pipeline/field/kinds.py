@@ -1,7 +1,7 @@
 """What kind of thing each term is, from statements, compounds, and the terms that are used like it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -151,7 +151,12 @@ def infer_kinds(
                 like = of_names.likest(term, [seed for seed in seeds if head in seeds[seed]])
                 shown = ", ".join(vocabulary.terms[each].written for each in like)
                 kinds[term].append(Kind(head, f"It is used like {shown}.", share, "neighbours"))
-    return {term: sorted(found, key=lambda kind: -kind.share) for term, found in kinds.items()}
+    # A kind that is said of everything tells less: BLEU is a metric before it is a method.
+    sizes = Counter(_head(kind.concept) for found in kinds.values() for kind in found)
+    return {
+        term: sorted(found, key=lambda kind: -kind.share / sizes[_head(kind.concept)] ** SETTINGS.generality)
+        for term, found in kinds.items()
+    }
 
 
 def kinds_by_use(

@@ -269,7 +269,7 @@ class MeaningChooser:
 
     @cached_property
     def _usual_support(self) -> float:
-        """That of the field's commonest nouns. It is low in short texts on everyday matters, where nothing fits well."""
+        """That of the commonest nouns. It is low in short texts on everyday matters, where nothing fits well."""
         nouns = [each for term, each in self.vocabulary.terms.items() if " " not in term and not each.is_name]
         found = []
         for noun in nouns[: SETTINGS.usual_nouns]:
@@ -321,8 +321,14 @@ class MeaningChooser:
         # The less likely meanings of a name are often about the likeliest: United Airlines, and its Flight 93.
         is_likely = share >= SETTINGS.clear * (0.5 if name.is_name else 1)
         # Its capital tells `Rust` from rust, though its contexts are about other things than the language.
-        is_told = name.is_name and best.proper and not max(options, key=lambda each: each.prior).proper
-        return FieldMeaning(best, is_unlisted or (is_likely and (is_apt or is_told)))
+        usual = max(options, key=lambda each: each.prior)
+        is_clear = is_unlisted or (
+            is_likely and (is_apt or (name.is_name and best.proper and not usual.proper))
+        )
+        # The texts speak against its usual meaning and for no other: `F1` is no motor sport here.
+        if self.rows and not is_clear and self.fits(name, [usual])[0] < min(0, fit - SETTINGS.misfit):
+            return FieldMeaning(None, True)
+        return FieldMeaning(best, is_clear)
 
 
 def is_action(noun: TermCandidate) -> bool:

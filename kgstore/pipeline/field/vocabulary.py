@@ -47,6 +47,7 @@ class FieldSettings:
     sure_seed: float = 0.5  # the share of evidence from which such a term counts in full
     ridge: float = 1.0
     kind_share: float = 0.25  # of a term's evidence, which makes a kind its concept
+    generality: float = 0.2  # the power of a kind's number of terms, by which it comes later
     neighbour_share: float = 0.38  # the same for a kind that only its neighbours have
     # Meanings. A fit is the cosine of a meaning's own words and the words around the term.
     prior: float = 0.7  # the power of a meaning's prior in general English
@@ -121,7 +122,9 @@ def _is_term(all_terms: Terminology, candidate: TermCandidate) -> bool:
             candidate.cased > 1 or candidate.shape == "coined"
         )
     words = candidate.term.replace(" of ", " ").split()
-    if candidate.spread < SETTINGS.phrase_spread or fmean(map(all_terms.keyness, words)) < SETTINGS.keyness:
+    # The parts of `fine-tuning` were not counted as words.
+    keyness = fmean(all_terms.keyness(word, candidate.uses) for word in words)
+    if candidate.spread < SETTINGS.phrase_spread or keyness < SETTINGS.keyness:
         return False
     if len(words) == 1:
         # `gem` hardly ever follows an article, since a name stands between: `the Rack gem`.

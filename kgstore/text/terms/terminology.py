@@ -154,15 +154,15 @@ class Terminology(dict[str, TermCandidate]):
 
     def add(self, usage: Usage) -> TermCandidate:
         form = normalize(usage.written)
-        term = self._singular(form, usage.written)
+        term = self._singular(form, usage)
         candidate = self.get(term) or self.setdefault(term, TermCandidate(term))
         candidate.add(usage)
         if form not in self.forms or self.forms[form].uses < candidate.uses:
             self.forms[form] = candidate
         return candidate
 
-    def _singular(self, form: str, written: str) -> str:
-        seen = self._nominal
+    def _singular(self, form: str, usage: Usage) -> str:
+        seen, written = self._nominal, usage.written
         rest, space, word = form.rpartition(" ")
         if "_" in written.rpartition(" ")[2]:
             return form
@@ -171,13 +171,15 @@ class Terminology(dict[str, TermCandidate]):
         if singular_acronym(last := re.split("[ -]", written)[-1]) != last and last[-2].isupper():
             return form[:-1]
         own = self.english[word].noun
+        # `Natural Questions` is, and neither `QA pairs` nor `Large Language Models (LLMs)`.
+        may_be_name = written.rpartition(" ")[2][0].isupper() and (usage.cased or " " not in written)
 
         def is_meant(one: str) -> bool:
             is_word = self.english[one].noun > 5 * own or (not own and len(one) > 3 and one in seen)
             is_counted = seen.get(one, 0) >= max(_COUNTED, seen.get(word, 0) / 4)  # `metric`, and `metrics`
             if written.istitle() and not rest and self._written.isdisjoint((word, one.title())):
                 return False  # `Windows`, beside `window`
-            return (is_word or is_counted) and not (written[0].isupper() and rest + space + one not in seen)
+            return (is_word or is_counted) and not (may_be_name and rest + space + one not in seen)
 
         # The dictionary has `cooky` too.
         one = singular(word, lambda one: one in seen and is_meant(one)) or singular(word, is_meant)
@@ -240,12 +242,12 @@ class Terminology(dict[str, TermCandidate]):
                     found.add(shorter.term)
         return found
 
-    def keyness(self, word: str) -> float:
-        """The log of how much commoner a word is in the texts than in general English."""
+    def keyness(self, word: str, least: float = 1) -> float:
+        """The log of how much commoner a word is in the texts, at `least` this often, than in English."""
         used = self.forms.get(word) or self.get(word)
         frequency = self.english.frequency(used.term if used else word)
         # About half of all words are content words, which are the ones that were counted.
-        return math.log((used.uses if used else 1) / (2 * self.words + 1) / frequency)
+        return math.log(max(used.uses if used else 0, least) / (2 * self.words + 1) / frequency)
 
     def association(self, candidate: TermCandidate) -> float:
         """The Dice coefficient of a phrase's two parts, at its weakest joint. It is 1 for one word."""
