@@ -248,12 +248,15 @@ class MeaningChooser:
             return self._as_name(candidate, options, best, float(shares[place]), fit, is_said)
         top_kinds = [self.backbone.top_kind(option.concept) for option in options]
         is_clear = shares[:-1][[kind == top_kinds[place] for kind in top_kinds]].sum() >= SETTINGS.clear
-        # A phrase seldom has a meaning that the store lacks, and without vectors there is no telling.
-        may_doubt = self.rows and best.concept and not is_said and " " not in candidate.term
-        may_doubt = may_doubt and candidate.term in self.vocabulary.terms
+        may_doubt = best.concept and not is_said and self._is_well_attested(candidate.term)
         if may_doubt and not (is_clear and self._is_supported(candidate, best, fit)):
             return FieldMeaning(None, True)
         return FieldMeaning(best, bool(is_clear))
+
+    def _is_well_attested(self, term: str) -> bool:
+        """Whether there is enough to tell that a word has none of its known meanings. A phrase seldom lacks one."""
+        is_word = term in self.vocabulary.terms and " " not in term
+        return is_word and bool(self.rows) and len(self.contexts.topics[term]) >= SETTINGS.least_topics
 
     def _is_supported(self, noun: TermCandidate, option: Option, fit: float) -> bool:
         """Whether the texts bear a meaning out, since the likeliest of the known ones may still be wrong."""

@@ -69,6 +69,7 @@ class FieldSettings:
     seldom_plural: float = 0.15  # and if less than this share of its uses are plural
     # A common noun has none of the known meanings if the likeliest has too little support: its fit and its belonging.
     least_support: float = 0.25  # as a share of the median support
+    least_topics: int = 40  # different words near it; a fit to fewer is noise
     usual_nouns: int = 150  # the commonest, which that is the median of
     tangible_support: float = 0.25  # more for a tangible thing, since a field borrows the words for those
     overuse_support: float = 0.08  # and more for each unit of its keyness above `borrowed_keyness`
