@@ -60,7 +60,8 @@ _USES = f"""
         SELECT term, count(*) AS mentions, list(DISTINCT text_id) AS texts
         FROM kg_mention WHERE text_id IN (SELECT entity_id FROM kg_text) GROUP BY term
     ), usual AS (
-        SELECT term, arg_max(entity_id, (n, -entity_id)) AS entity_id, arg_max(sense_id, (n, -sense_id)) AS sense_id
+        SELECT term, arg_max(entity_id, (n, -entity_id)) AS entity_id,
+               arg_max_null(sense_id, (n, coalesce(-sense_id, 0))) AS sense_id
         FROM (SELECT term, entity_id, sense_id, count(*) AS n FROM kg_mention GROUP BY ALL) GROUP BY term
     ), own AS (
         SELECT term, entity_id, sum(count) AS uses FROM kg_alias WHERE source IN ('field', 'record', 'user')

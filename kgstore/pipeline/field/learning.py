@@ -67,13 +67,11 @@ def _rows(
         term = vocabulary.terms[name]
         rows["learned_name"].append((name, entities[node], term.singular, round(share * term.spread, 3)))
         # `APIs` would stay a genus of bees, where any other plural leads to its singular.
-        plurals = {
-            normalize(each.written): each for each in sorted(term.spellings, key=lambda each: each.uses)
-        }
-        for form in sorted(plurals.keys() & listed - vocabulary.terms.keys()):
-            rows["learned_name"].append(
-                (form, entities[node], plurals[form].written, round(share * plurals[form].spread, 3))
-            )
+        plurals = {normalize(each.written): each for each in sorted(term.spellings, key=lambda x: x.uses)}
+        for form in sorted((plurals.keys() & listed) - vocabulary.terms.keys()):
+            written, spread = plurals[form][:2]
+            display = written if term.is_name else written.lower()
+            rows["learned_name"].append((form, entities[node], display, round(share * spread, 3)))
     return rows
 
 
