@@ -87,6 +87,15 @@ def test_an_abbreviation_and_its_long_form_are_one_thing(team):
     (short,), (long,) = (team.senses(term) for term in ("DLQs", "dead letter queue"))
     assert short.entity == long.entity == "field:dead letter queue"
     assert team.concepts("DLQ")[0].name == "queue"
+    assert (
+        team.db.value("SELECT count(DISTINCT id) FROM mention_kinds WHERE kind = 'dead letter queue'") == 12
+    )
+
+
+def test_the_glossary_has_no_verb_and_no_plural_beside_its_singular(team):
+    names = {name for term in team.glossary() for name in (term.name, *term.synonyms)}
+    assert {"dead letter queue", "DLQ"} <= names
+    assert not {"timed", "dropped", "rolled", "stuck", "DLQs"} & names
 
 
 def test_a_name_is_what_the_sentence_that_introduces_it_says(team):
