@@ -60,6 +60,7 @@ def test_a_correction_by_key_reaches_every_name_and_makes_no_term(team, build_st
             assert kg.concepts(term)[0].name == "hazard" and kg.isa(term, "hazard")
         under = "SELECT count(DISTINCT id) FROM mention_kinds WHERE kind = 'hazard'"
         assert kg.db.value(under) == 18
+        assert len(kg.search("hazards", top=30)) == 18 and not team.search("hazards")
 
 
 def test_an_x_may_stand_for_cross():

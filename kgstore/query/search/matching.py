@@ -55,9 +55,21 @@ class Synonyms(Part):
         return []
 
 
+def _added_kinds(db: Database) -> dict[str, list[str]]:
+    """The terms that the user's corrections put right under each concept."""
+    return dict(
+        db.rows(
+            """SELECT concept, list(DISTINCT instance ORDER BY instance)
+               FROM (FROM kg_evidence WHERE source = 'corrections') SEMI JOIN kg_isa USING (instance, concept)
+               GROUP BY concept"""
+        )
+    )
+
+
 Phrase = tuple[str, ...]
 
 SYNONYM = 0.8  # the strength of another name or spelling, where the word itself has 1
+_KIND = 0.7  # of a term that the user says is a kind of what was asked for
 SET_ASIDE = 0.25  # of the word in a quoted reply, a signature or a footer
 _PAIR = 0.3  # the weight of two of the query's words in a row, where a word has 1
 _NEAR = 0.35  # the cosine above which a word of like meaning counts for something
@@ -123,6 +135,7 @@ def _spellings(index: Passages, phrase: Phrase) -> Iterator[Phrase]:
 def _other_names(db: Database, said: Sequence[str]) -> Iterator[tuple[range, Match]]:
     """Each with the places of the words that it stands for. A word inside a longer name has none of its own."""
     index, synonyms, named_until = db.part(Passages), db.part(Synonyms), 0
+    kinds = db.once(_added_kinds)
     for start in range(len(said)):
         for end in range(min(start + _LONGEST_NAME, len(said)), start, -1):
             phrase = tuple(said[start:end])
@@ -137,6 +150,10 @@ def _other_names(db: Database, said: Sequence[str]) -> Iterator[tuple[range, Mat
             for other in others:
                 if found := index.find(other, exact=True):
                     yield range(start, end), Match(other, SYNONYM, found)
+            for concept in (text := " ".join(phrase), *singulars(text)) if kinds else ():
+                for other in (tuple(term.split()) for term in kinds.get(concept, ())):
+                    if found := index.find(other):
+                        yield range(start, end), Match(other, _KIND, found)
 
 
 def _mended(db: Database, word: str) -> Iterator[Match]:
