@@ -23,23 +23,17 @@ class Executor(Protocol):
         """Make each call, and yield its position when it has finished. No call outlives the iterator."""
 
 
-class InlineExecutor:
-    """One worker, which may as well be this process."""
-
-    def run(self, function: Callable[..., None], calls: Calls) -> Iterator[int]:
-        for position, arguments in enumerate(calls):
-            function(*arguments)
-            yield position
-
-
 class PoolExecutor:
-    """Fresh processes for each run, so that what a stage loads is given back when it ends."""
+    """Fresh processes for each run, so that what a stage loads is given back. One worker may as well be this process."""
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
 
     def run(self, function: Callable[..., None], calls: Calls) -> Iterator[int]:
-        if not calls:
+        if min(self._workers, len(calls)) < 2:  # a new process would spend seconds on its imports
+            for position, arguments in enumerate(calls):
+                function(*arguments)
+                yield position
             return
         try:
             with process_pool(min(self._workers, len(calls))) as pool:

@@ -23,7 +23,7 @@ from kgstore.io.permissions import restrict
 from kgstore.paths import cache_dir
 from kgstore.pipeline import mentions, read
 from kgstore.pipeline.estimate import estimate
-from kgstore.pipeline.executors import DaskExecutor, Executor, InlineExecutor, PoolExecutor
+from kgstore.pipeline.executors import DaskExecutor, Executor, PoolExecutor
 from kgstore.pipeline.leaving import Leaving, find_leaving
 from kgstore.pipeline.options import BuildOptions
 from kgstore.pipeline.plan import DEFERRED, STAGES
@@ -174,7 +174,7 @@ def _base(options: BuildOptions) -> tuple[Path, str]:
 def _executor(options: BuildOptions) -> Executor:
     if options.scheduler:
         return DaskExecutor(options.scheduler, options.work_dir)
-    return PoolExecutor(options.workers) if options.workers > 1 else InlineExecutor()
+    return PoolExecutor(options.workers)
 
 
 def _leaving(work: Work, options: BuildOptions, base: Path) -> Leaving:

@@ -46,7 +46,7 @@ def test_only_what_a_change_reaches_is_run_again(articles, old, stages_run, cont
     )
 
 
-def test_one_worker_and_a_seed_repeat_even_the_vectors(articles, tmp_path, contents, store_path):
+def test_one_worker_and_a_seed_repeat_even_the_vectors(articles, tmp_path, contents, plain_store):
     # In another process, so that the order of Python's sets differs.
     command = [
         "build",
@@ -56,13 +56,11 @@ def test_one_worker_and_a_seed_repeat_even_the_vectors(articles, tmp_path, conte
         "--work-dir",
         tmp_path,
         "--no-wordnet",
-        "--encoder",
-        DEFAULT_ENCODER,
         "--workers",
         "1",
     ]
     subprocess.run([sys.executable, "-c", "from kgstore.cli.app import main; main()", *command], check=True)
-    assert contents(tmp_path / "again.duckdb", vectors=True) == contents(store_path, vectors=True)
+    assert contents(tmp_path / "again.duckdb", vectors=True) == contents(plain_store, vectors=True)
 
 
 @pytest.fixture(scope="module")

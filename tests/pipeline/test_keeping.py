@@ -83,12 +83,11 @@ def test_a_column_that_cannot_be_kept_stops_the_build(build, store):
 
 
 def test_a_ctrl_c_that_a_library_swallows_still_stops_it(build, store, monkeypatch):
-    def upgrade(path):
+    def swallow(*_):
         with suppress(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
-        migrate.upgrade(path)
 
-    monkeypatch.setattr(publish, "upgrade", upgrade)
+    monkeypatch.setattr(publish, "keep_workings", swallow)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):

@@ -57,14 +57,14 @@ def check_agreement(store, clean=True):
 
 
 @pytest.fixture(scope="module")
-def first(build_store, store_path, tmp_path_factory):
+def first(build_store, plain_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("documents")
     with (folder / "tickets.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("case", "title", "text"), *TICKETS])
     (folder / "kinds.csv").write_text("instance,concept\nfruit,perishable\nperishable,cargo\n")
     columns = kgstore.CatalogueColumns(id="case")
     return build_store(
-        sources=[folder / "tickets.csv"], columns=columns, trusted=folder / "kinds.csv", base=store_path
+        sources=[folder / "tickets.csv"], columns=columns, trusted=folder / "kinds.csv", base=plain_store
     )
 
 
@@ -155,9 +155,9 @@ def test_a_build_that_stops_among_the_documents_resumes_there(first, write, tmp_
     assert about(store, "catch") == {f"T-{n}" for n in range(5)}
 
 
-def test_an_uncleaned_document_stays_so_in_later_builds(build_store, store_path, write, monkeypatch):
+def test_an_uncleaned_document_stays_so_in_later_builds(build_store, plain_store, write, monkeypatch):
     quoting = {"id": "Q", "text": "Thanks for the pear.\n\nOn 3 May, Al wrote:\n> Buy a cherry."}
-    base = build_store([quoting, "A tuna swam by."], base=store_path, clean=False)
+    base = build_store([quoting, "A tuna swam by."], base=plain_store, clean=False)
     monkeypatch.setattr(mentions, "_SHARD_CHARACTERS", 1)
     store = build_store(base=base, trusted=write("edges.csv", "instance,concept\ntuna,catch\n"), workers=2)
     check_agreement(store, clean=False)

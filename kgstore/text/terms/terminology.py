@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _COINED = re.compile(r"[^\W_][A-Z]")  # BERT, RoBERTa, iPhone
 _LEAST_WORDS = 1_000_000  # a smaller corpus does not show which words are common in English
 _FRAGMENT = 0.8  # the share of a phrase's uses from which it is only a part of a longer one
 _RARE = 5e-6  # a frequency in general English
+_COUNTED = 3  # the uses as a noun from which a singular claims a plural that the dictionary lists apart
 _DICTIONARY_USES = 4.0  # what the dictionary's part of speech is worth, in uses that show one
 
 
@@ -98,7 +100,11 @@ class TermCandidate:
     @property
     def is_identifier(self) -> bool:
         """`order_items` is the name of one thing, and neither a plural nor a kind of item."""
-        return all("_" in each.written and " " not in each.written for each in self.spellings)
+        return "_" in self.written and " " not in self.written
+
+    @property
+    def plural_share(self) -> float:
+        return sum(each.uses for each in self.spellings if normalize(each.written) != self.term) / self.uses
 
     @property
     def shape(self) -> str:
@@ -138,22 +144,25 @@ class Terminology(dict[str, TermCandidate]):
         self.english = english
         self.forms: dict[str, TermCandidate] = {}  # by normalised spelling, in either number
         usages = sorted(usages)
-        self._seen = {normalize(usage.written) for usage in usages}
+        self._written = {usage.written for usage in usages}
+        self._nominal: dict[str, float] = defaultdict(float)  # of each form that was seen
+        for usage in usages:
+            self._nominal[normalize(usage.written)] += usage.nominal
         for usage in usages:
             self.add(usage)
         self.words = sum(each.uses for term, each in self.items() if " " not in term)
 
     def add(self, usage: Usage) -> TermCandidate:
         form = normalize(usage.written)
-        term = self._singular(form, usage.written)
+        term = self._singular(form, usage)
         candidate = self.get(term) or self.setdefault(term, TermCandidate(term))
         candidate.add(usage)
         if form not in self.forms or self.forms[form].uses < candidate.uses:
             self.forms[form] = candidate
         return candidate
 
-    def _singular(self, form: str, written: str) -> str:
-        seen = self._seen
+    def _singular(self, form: str, usage: Usage) -> str:
+        seen, written = self._nominal, usage.written
         rest, space, word = form.rpartition(" ")
         if "_" in written.rpartition(" ")[2]:
             return form
@@ -162,12 +171,19 @@ class Terminology(dict[str, TermCandidate]):
         if singular_acronym(last := re.split("[ -]", written)[-1]) != last and last[-2].isupper():
             return form[:-1]
         own = self.english[word].noun
+        # `Natural Questions` is, and neither `QA pairs` nor `Large Language Models (LLMs)`.
+        may_be_name = written.rpartition(" ")[2][0].isupper() and (usage.cased or " " not in written)
 
         def is_meant(one: str) -> bool:
             is_word = self.english[one].noun > 5 * own or (not own and len(one) > 3 and one in seen)
-            return is_word and not (written[0].isupper() and rest + space + one not in seen)
+            is_counted = seen.get(one, 0) >= max(_COUNTED, seen.get(word, 0) / 4)  # `metric`, and `metrics`
+            if written.istitle() and not rest and self._written.isdisjoint((word, one.title())):
+                return False  # `Windows`, beside `window`
+            return (is_word or is_counted) and not (may_be_name and rest + space + one not in seen)
 
-        return rest + space + (singular(word, is_meant) or word)
+        # The dictionary has `cooky` too.
+        one = singular(word, lambda one: one in seen and is_meant(one)) or singular(word, is_meant)
+        return rest + space + (one or word)
 
     def classes(self, word: str) -> tuple[float, float, float]:
         """As `English.classes`, moved towards how the texts use the word: `prompt` may be a noun here."""
@@ -226,12 +242,12 @@ class Terminology(dict[str, TermCandidate]):
                     found.add(shorter.term)
         return found
 
-    def keyness(self, word: str) -> float:
-        """The log of how much commoner a word is in the texts than in general English."""
+    def keyness(self, word: str, least: float = 1) -> float:
+        """The log of how much commoner a word is in the texts, at `least` this often, than in English."""
         used = self.forms.get(word) or self.get(word)
         frequency = self.english.frequency(used.term if used else word)
         # About half of all words are content words, which are the ones that were counted.
-        return math.log((used.uses if used else 1) / (2 * self.words + 1) / frequency)
+        return math.log(max(used.uses if used else 0, least) / (2 * self.words + 1) / frequency)
 
     def association(self, candidate: TermCandidate) -> float:
         """The Dice coefficient of a phrase's two parts, at its weakest joint. It is 1 for one word."""
