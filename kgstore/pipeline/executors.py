@@ -24,7 +24,7 @@ class Executor(Protocol):
 
 
 class PoolExecutor:
-    """Fresh processes for each run, so that what a stage loads is given back. One worker may as well be this process."""
+    """Fresh processes for each run, so that what a stage loads is given back. A lone worker is this process."""
 
     def __init__(self, workers: int) -> None:
         self._workers = workers

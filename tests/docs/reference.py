@@ -96,6 +96,7 @@ def members(cls):
         (name, member)
         for name, member in inspect.getmembers(cls)
         if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
+        if (cls.__name__, name) != ("Store", "db")  # which the manual says is not public
     ]
 
 
