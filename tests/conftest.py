@@ -57,6 +57,16 @@ def store_path(shared_folder, private_folders):
 
 
 @pytest.fixture(scope="session")
+def plain_store(shared_folder, private_folders):
+    """The same without an encoder, which takes half the time to extend."""
+    path = shared_folder / "plain.duckdb"
+    with FileLock(shared_folder / "plain.lock"):
+        if not path.exists():
+            kgstore.build(ARTICLES, path, wordnet=False, workers=1)
+    return path
+
+
+@pytest.fixture(scope="session")
 def kg(store_path):
     with kgstore.open(store_path) as store:
         yield store

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kgstore.fingerprint import code_digest
-from kgstore.pipeline.executors import InlineExecutor, PoolExecutor
+from kgstore.pipeline.executors import PoolExecutor
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.options import Annotator, BuildOptions
 from kgstore.pipeline.shards import as_table
@@ -88,6 +88,10 @@ _KINDS = """
         JOIN store.kg_isa e ON e.instance = term AND e.concept = c.concept WHERE depth = 0),
     reached AS (
         SELECT id AS sense_id, term, term AS concept, 0 AS steps FROM mentioned
+        -- An `LM` is a language model, though no edge leads from one name of a thing to another.
+        UNION ALL SELECT id, term, name, 0 FROM mentioned JOIN (
+            SELECT entity_id, concept AS name FROM store.kg_backbone
+            UNION SELECT entity_id, term FROM store.kg_alias WHERE source = 'field') USING (entity_id)
         UNION ALL SELECT sense_id, term, concept, 1 FROM first WHERE truth >= 0.5
         UNION ALL SELECT sense_id, term, ancestor, steps + 1 FROM first f JOIN store.kg_ancestor a
         ON coalesce(a.concept_entity_id::VARCHAR, a.concept) = coalesce(f.concept_entity_id::VARCHAR, f.concept)
@@ -125,8 +129,7 @@ def _run(draft: Path, job: Job) -> Counts:
         shards = sql.execute(_SHARDS, {"characters": _SHARD_CHARACTERS}).fetchall()
     tasks = [(job.options.annotate, draft, ids, job.scratch / f"found-{ids[0]}.parquet") for ids, _ in shards]
     # Not on a cluster, whose workers need not see the draft or its arrays.
-    workers = min(job.options.workers, len(tasks))
-    local = replace(job, executor=PoolExecutor(workers) if workers > 1 else InlineExecutor())
+    local = replace(job, executor=PoolExecutor(job.options.workers))
     local.map("documents", _annotate_shard, tasks, [size for _, size in shards])
     with job.sql() as sql:
         attach(sql, draft, "store")

@@ -74,7 +74,7 @@ def test_a_table_counts_once_and_lasts_through_an_extension(table, told, build_s
             "SELECT id, key FROM kg_entity",
             "FROM kg_word WHERE word = 'apple'",
         ):
-            assert extended.db.rows(query) == told.db.rows(query) != []
+            assert sorted(extended.db.rows(query)) == sorted(told.db.rows(query)) != []
         assert (
             extended.db.value("SELECT description FROM kg_entity WHERE key = 'Jaguar Cars'")
             == article["text"]

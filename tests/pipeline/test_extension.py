@@ -174,7 +174,8 @@ def test_an_edge_stays_though_new_counts_no_longer_give_it(build_store, store_pa
     # No evidence gives these, as when a meaning's prior has since fallen below what an edge needs.
     duckdb.connect(base).execute(
         """INSERT INTO kg_isa SELECT instance, 'company', NULL, NULL, 0.1, 0, 1, false, 0.1, 0.1, 0.9, 1
-           FROM (VALUES ('pear'), ('tuna')) t(instance)"""
+           FROM (VALUES ('pear'), ('tuna')) t(instance);
+           DELETE FROM kg_working WHERE name = 'digests'"""
     ).close()
     (tmp_path / "fixes.csv").write_text("action,kind,term,target\nblock,edge,tuna,company\n")
     with kgstore.open(build_store(base=base, corrections=tmp_path / "fixes.csv")) as kg:

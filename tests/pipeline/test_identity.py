@@ -209,7 +209,9 @@ def test_a_real_dump_builds(tmp_path, run):
     datapath = pytest.importorskip("gensim.test.utils").datapath
     excerpt = datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
     path = tmp_path / "wiki.duckdb"
-    ran = run("build", excerpt, "--store", path, "--no-wordnet", "--limit", 40, "--preset", "quick")
+    ran = run(
+        "build", excerpt, "--store", path, "--no-wordnet", "--limit", 40, "--preset", "quick", "--workers", 1
+    )
     assert ran.exit_code == 0, ran.stderr
     with kgstore.open(path) as kg:
         assert kg.check() == {}

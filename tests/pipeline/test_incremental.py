@@ -10,8 +10,6 @@ import kgstore
 from kgstore.pipeline import mentions
 from kgstore.pipeline.link import stage as link
 from kgstore.pipeline.senses import touched
-from kgstore.store.packed_contexts import CONTEXT_TABLES
-from kgstore.store.schema import metadata
 
 FILES = {
     "first": "id,text\na,The python ate a pear and an apple.\nb,A jaguar is a big cat.\n"
@@ -24,7 +22,6 @@ FILES = {
     "remove": "id\nc\n",
 }
 CHANGES = [("documents", "isa", "trusted", "corrections", "catalogue"), ("remove",)]
-OF_THE_BUILD = {"kg_meta", "kg_stage", "kg_working", *(table.packed for table in CONTEXT_TABLES.values())}
 
 
 def rows(store, query):
@@ -38,12 +35,12 @@ def weighed_again(store):
 
 
 @pytest.fixture(scope="module")
-def base(tmp_path_factory, store_path):
+def base(tmp_path_factory, plain_store):
     folder = tmp_path_factory.mktemp("incremental")
     for name, content in FILES.items():
         (folder / f"{name}.csv").write_text(content)
     path = folder / "base.duckdb"
-    return kgstore.build([], path, documents=folder / "first.csv", base=store_path, workers=1).store
+    return kgstore.build([], path, documents=folder / "first.csv", base=plain_store, workers=1).store
 
 
 def extend(base, target, *names, **options):
@@ -52,7 +49,7 @@ def extend(base, target, *names, **options):
 
 
 @pytest.mark.parametrize("names", CHANGES, ids="+".join)
-def test_the_store_is_the_same_as_after_weighing_everything(base, names, tmp_path, monkeypatch):
+def test_the_store_is_the_same_as_after_weighing_everything(base, names, tmp_path, monkeypatch, contents):
     short = extend(base, tmp_path / "short.duckdb", *names)
     monkeypatch.setattr(touched, "MOST_TOUCHED", -1)
     monkeypatch.setattr(link, "earlier_working", lambda *_: None)
@@ -60,8 +57,9 @@ def test_the_store_is_the_same_as_after_weighing_everything(base, names, tmp_pat
     assert 0 < weighed_again(short) < len(rows(short, "FROM kg_term")) / 3
     assert weighed_again(long) is None
     assert rows(short, "FROM kg_isa") != rows(base, "FROM kg_isa")
-    for table in sorted({*metadata.tables, *CONTEXT_TABLES} - OF_THE_BUILD):
-        assert rows(short, f"FROM {table}") == rows(long, f"FROM {table}"), table
+    ours, theirs = contents(short, vectors=True), contents(long, vectors=True)
+    for table in ours.keys() - {"kg_working"}:
+        assert ours[table] == theirs[table], table
     with kgstore.open(short) as kg:
         assert kg.check() == {}
 

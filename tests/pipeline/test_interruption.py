@@ -92,6 +92,7 @@ def test_no_worker_outlives_its_build(articles, store_path, tmp_path, blow):
     command = [
         "build",
         articles,
+        articles.with_name("tickets.csv"),  # a single task would be given no worker
         "--store",
         store,
         "--force",
@@ -128,7 +129,11 @@ def test_no_worker_outlives_its_build(articles, store_path, tmp_path, blow):
 
 def test_a_tasks_error_comes_back_as_it_was_raised():
     with pytest.raises(kgstore.UnknownTermError, match="Did you mean 'b'"):
-        list(PoolExecutor(2).run(exec, [("import kgstore; raise kgstore.UnknownTermError('a', ['b'])", {})]))
+        list(
+            PoolExecutor(2).run(
+                exec, [("import kgstore; raise kgstore.UnknownTermError('a', ['b'])", {})] * 2
+            )
+        )
 
 
 def test_two_first_queries_build_one_starter(articles, tmp_path):
