@@ -238,8 +238,7 @@ class TextBatch(NamedTuple):
     def token_weights(self) -> Floats:
         """How much each token counts, by its word and its place. A word without a vector counts fully."""
         starts, weights = self.tokens.starts, self.words.weights
-        places = np.arange(starts[-1])
-        places -= starts[:-1].repeat(starts[1:] - starts[:-1])
+        places = np.arange(starts[-1]) - starts[:-1].repeat(starts[1:] - starts[:-1])
         return np.asarray((weights + (weights == 0)).take(self.tokens.ids) * _LEADS.take(places, mode="clip"))
 
 
