@@ -16,6 +16,7 @@ Advance = Callable[[float], None]
 
 _LOG_SECONDS = 30  # a line this often shows a log's reader that the work is alive
 _IS_SHOWN = ContextVar("is_shown", default=False)
+_LABEL = ContextVar("label", default="")  # of the bars that the next one is within
 _LIVE: "ContextVar[Progress | None]" = ContextVar("live", default=None)
 
 
@@ -99,24 +100,31 @@ def _live() -> Iterator["Progress"]:
 
 
 @contextmanager
-def bar(label: str, total: float | None = None, unit: str = "") -> Iterator[Advance]:
-    """Yields a function that advances the work by an amount. A bar within a bar takes its place meanwhile."""
-    if not is_live():
-        yield _every(_LOG_SECONDS, total, unit, lambda _, text: say(f"{label}: {text}"))
-        return
+def _drawn(label: str, total: float | None, unit: str) -> Iterator[Advance]:
     with _live() as live:
-        outer = live.tasks[-1:]
+        outer = live.task_ids[-1:]
         for each in outer:
-            live.update(each.id, visible=False)
-        task = live.add_task(
-            " ".join([*(each.description + ":" for each in outer), label]), total=total, status=""
-        )
+            live.update(each, visible=False)
+        task = live.add_task(label, total=total, status="")
         try:
             yield _every(0.1, total, unit, lambda done, text: live.update(task, completed=done, status=text))
         finally:
             live.remove_task(task)
             for each in outer:
-                live.update(each.id, visible=True)
+                live.update(each, visible=True)
+
+
+@contextmanager
+def _logged(label: str, total: float | None, unit: str) -> Iterator[Advance]:
+    yield _every(_LOG_SECONDS, total, unit, lambda _, text: say(f"{label}: {text}"))
+
+
+@contextmanager
+def bar(label: str, total: float | None = None, unit: str = "") -> Iterator[Advance]:
+    """Yields a function that advances the work by an amount. A bar within a bar takes its place meanwhile."""
+    label = _LABEL.get() + label
+    with _setting(_LABEL, f"{label}: "), (_drawn if is_live() else _logged)(label, total, unit) as advance:
+        yield advance
 
 
 def counting(items: Iterable[T], advance: Advance) -> Iterator[T]:

@@ -38,7 +38,7 @@ def test_a_pipe_gets_plain_lines_and_only_if_they_are_wanted(capsys, monkeypatch
         work()
     out, err = capsys.readouterr()
     assert out == ""
-    assert re.fullmatch(r"\[red\]words: 25%, [\w,. /]+, 0 s left\na column named  \[2J\n", err)
+    assert re.fullmatch(r"3/9 link: \[red\]words: 25%, [\w,. /]+, 0 s left\na column named  \[2J\n", err)
 
 
 def test_a_terminal_gets_one_line_for_a_bar_within_a_bar(monkeypatch):

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from kgstore import resources
 from kgstore.pipeline.functions import add_text_functions
-from kgstore.pipeline.link.stage import meanings
+from kgstore.pipeline.linked import meanings
 from kgstore.pipeline.shards import write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.syntax import Parse, Parser

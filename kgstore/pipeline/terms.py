@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import duckdb
 
 from kgstore.pipeline.functions import add_text_functions
-from kgstore.pipeline.link.stage import meanings
+from kgstore.pipeline.linked import meanings
 from kgstore.pipeline.stage import Counts, Job, Stage
 
 _NAMED = 20  # in one build; a list of aliases may be for a far larger store

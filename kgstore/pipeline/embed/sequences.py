@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgstore.pipeline.knowledge_tables import known
-from kgstore.pipeline.link.stage import meanings
+from kgstore.pipeline.linked import meanings
 from kgstore.pipeline.shards import read_rows, shard_number, write_rows
 from kgstore.pipeline.stage import Job
 from kgstore.store.arrays import Folder

@@ -5,7 +5,7 @@ import duckdb
 from kgstore.pipeline.functions import add_text_functions
 from kgstore.pipeline.isa import declared
 from kgstore.pipeline.isa.extraction import parser_named, read_statements
-from kgstore.pipeline.link.stage import meanings
+from kgstore.pipeline.linked import meanings
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.store.sql import ABOUT_AN_ENTITY, literal, parquet
 

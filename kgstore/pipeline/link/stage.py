@@ -18,6 +18,7 @@ from kgstore.pipeline.link.candidates import (
 )
 from kgstore.pipeline.link.dictionary import SETTINGS, LinkInventory, save_inventory
 from kgstore.pipeline.link.linker import DocumentLinker, Link
+from kgstore.pipeline.linked import citations
 from kgstore.pipeline.shards import SENTENCES, read_rows, shard_number, sizes, write_rows
 from kgstore.pipeline.stage import Counts, Job, Stage
 from kgstore.pipeline.workings import earlier_working
@@ -56,22 +57,6 @@ def _save_for_workers(job: Job, sql: duckdb.DuckDBPyConnection) -> Path:
     targets = sql.execute(f"FROM {job.table('identify', 'targets')}").to_arrow_table()
     folder.save_index("targets", targets["title"].to_pylist(), targets["entity_id"].to_numpy())
     return folder.path
-
-
-def citations(job: Job) -> str:
-    """SQL for the number of `texts` that refer to each entity, and of `links` that editors made among those."""
-    return f"""(SELECT entity_id, sum(texts) AS texts, sum(links) AS links FROM (
-                    SELECT target_id AS entity_id, 1 AS texts, explicit::INTEGER AS links
-                    FROM {job.table("link", "kg_link")} UNION ALL FROM {job.table("link", "kg_citation")})
-                GROUP BY entity_id)"""
-
-
-def meanings(job: Job) -> str:
-    """SQL for the meanings of every term. Those that this build has weighed have not been through `priors`."""
-    if not job.is_patch("link", "kg_phrase"):
-        return job.table("link", "meanings")
-    return f"""(FROM {job.table("link", "meanings")} UNION ALL BY NAME
-                FROM base.kg_meaning ANTI JOIN {job.changed("link", "kg_phrase")} USING (term))"""
 
 
 def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection, *, is_narrowed: bool) -> Counts:

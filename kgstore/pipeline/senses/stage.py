@@ -6,7 +6,7 @@ import duckdb
 import pyarrow as pa
 
 from kgstore.pipeline.isa.words import VAGUE
-from kgstore.pipeline.link.stage import citations
+from kgstore.pipeline.linked import citations
 from kgstore.pipeline.senses import claims, clusters, weighing
 from kgstore.pipeline.senses.concepts import place_concepts
 from kgstore.pipeline.senses.edges import write_network
