@@ -37,7 +37,7 @@ def showing(is_shown: bool) -> Iterator[None]:
 
 
 def is_live() -> bool:
-    return _IS_SHOWN.get() and sys.stderr.isatty()
+    return _IS_SHOWN.get() and (_LIVE.get() is not None or sys.stderr.isatty())
 
 
 def say(message: str) -> None:
