@@ -16,6 +16,7 @@ from statistics import fmean
 import kgstore
 from benchmarks.figure import Figure
 from kgstore import KGStoreError, Store
+from kgstore.api.starter import ensure_starter
 from kgstore.sources.labelled import read_answers
 from kgstore.text.tokens import normalize, without_addresses
 
@@ -59,13 +60,14 @@ def measure(kg: Store, corpus: str, method: str) -> Iterator[Figure]:
 
 def figures(kg: Store, data: Path) -> Iterator[Figure]:
     for corpus, part in CORPORA.items():
-        yield from measure(kg, corpus, "the starter")
+        with kgstore.open(ensure_starter()) as starter:
+            yield from measure(starter, corpus, "the starter")
         with gzip.open(data / "eval" / part / f"{corpus}.jsonl.gz", "rt", encoding="utf-8") as file:
             lines = random.Random(0).sample(file.readlines(), _DOCUMENTS)
         with tempfile.TemporaryDirectory(dir=kg.path.parent) as folder:
             sample = Path(folder, "sample.jsonl")
             sample.write_text("".join(lines), "utf-8")
-            built = kgstore.build(sample, Path(folder, "field.duckdb"), base=kg.path)
+            built = kgstore.build(sample, Path(folder, "field.duckdb"), base="starter")
             with kgstore.open(built.store) as store:
                 yield from measure(store, corpus, "extended")
                 _, recalls, precisions = zip(*judged_kinds(store, corpus), strict=True)
