@@ -86,28 +86,30 @@ SENSES = f"""
 
     CREATE OR REPLACE TABLE named AS
     WITH chosen AS (
-        SELECT term, id, arg_max((concept, entity), (trusted, may_name, -if(level < 2, level, 2), fit + count, examples,
-                                                     -length(concept), concept)) AS best,
+        SELECT term, id, arg_max(struct_pack(concept, entity), (trusted, may_name, -if(level < 2, level, 2),
+                                                                fit + count, examples, -length(concept), concept))
+               AS best,
                bool_or(trusted) AS trusted, min(level) AS level, max(fit) AS best_fit,
                sum(count::DECIMAL(24, 6))::DOUBLE AS count, max(examples) AS examples
         FROM claim GROUP BY term, id
     ), massed AS (
         SELECT term, id, trusted, coalesce(own, false) OR trusted AS own, best_fit,
-               if(trusted OR chosen.level < 2 OR name IS NULL, best, (name, entity)) AS best,
+               if(trusted OR chosen.level < 2 OR name IS NULL, best, struct_pack(concept := name, entity)) AS best,
                if(id >= -999, fame * prior, best_fit) AS mass, count,
-               (1 + examples) ** {_S.example_power} * if(best[1] IN ('given name', 'surname'), {_S.bare_name},
+               (1 + examples) ** {_S.example_power} * if(best.concept IN ('given name', 'surname'), {_S.bare_name},
                    1) AS lift,
                coalesce(prior, 0) AS prior
         FROM chosen LEFT JOIN meant USING (term, id) LEFT JOIN kept USING (term, id)
     )
-    SELECT * EXCLUDE (best, fame), best[2] AS name_entity,
+    SELECT * EXCLUDE (best, fame), best.entity AS name_entity,
            -- A movie and a film of one title are one sense.
-           arg_max(best[1], (own, mass + count, best[1])) OVER (PARTITION BY term, node(best[1], best[2])) AS name,
+           arg_max(best.concept, (own, mass + count, best.concept)) OVER (PARTITION BY term, node(best.concept,
+               best.entity)) AS name,
            if(id < -999 AND NOT own AND fame IS NOT NULL, least(1, {_S.beside_lexicon} * fame / (mass + count)),
                1) AS damping,
            -- `street` is a road, and so is Dere Street, which does not make a street Roman.
            if(fame IS NOT NULL AND prior > 0 AND NOT own,
-              prior / max(prior) OVER (PARTITION BY term, node(best[1], best[2])), 1) AS within_sense
+              prior / max(prior) OVER (PARTITION BY term, node(best.concept, best.entity)), 1) AS within_sense
     FROM massed LEFT JOIN (SELECT term, max(fame) AS fame FROM meant WHERE in_lexicon GROUP BY term) USING (term);
 
     CREATE OR REPLACE TABLE sense AS

@@ -54,7 +54,7 @@ MEANINGS = f"""
         WHERE term NOT IN (FROM corrected)
     ), borrowed AS (
         -- A rare meaning of a term has no sense of its own, but the entity has one under its full name.
-        SELECT e.entity_id, arg_max((key, concept), (prior * share, key)) AS best
+        SELECT e.entity_id, arg_max(struct_pack(key, concept), (prior * share, key)) AS best
         FROM kg_sense JOIN kg_sense_entity e ON sense_id = id SEMI JOIN untyped ON untyped.entity_id = e.entity_id
         GROUP BY e.entity_id
     ), stated AS (
@@ -71,7 +71,7 @@ MEANINGS = f"""
         FROM kg_sense s LEFT JOIN kg_sense_entity e ON sense_id = id
         LEFT JOIN (SELECT term, sum(prior) AS rest FROM untyped GROUP BY term) USING (term)
         QUALIFY row_number() OVER (PARTITION BY id ORDER BY share DESC, e.entity_id) <= {SETTINGS.entities_per_sense}
-        UNION ALL SELECT term, best[1], coalesce(best[2], stated.concept), entity_id, false, prior
+        UNION ALL SELECT term, best.key, coalesce(best.concept, stated.concept), entity_id, false, prior
                   FROM untyped LEFT JOIN borrowed USING (entity_id) LEFT JOIN stated USING (entity_id)
         UNION ALL SELECT term, NULL, NULL, NULL, discovered, 1 FROM kg_phrase
                   ANTI JOIN untyped USING (term) ANTI JOIN kg_sense USING (term) WHERE discovered
