@@ -14,6 +14,9 @@ _PROSE_SHARE = {"curated": 0.3, "mediawiki": 0.35, "wordnet": 0.3, "knowledge": 
 _WORK_BYTES_A_WORD = 55
 _STORE_BYTES_A_WORD = 17
 _WORDS_A_DOCUMENT = 500
+# Measured on the starter. WordNet's network and the encoder's vectors take this much, however few the texts are.
+_WORDNET_BYTES = 150_000_000  # in the work folder, and as much in the store
+_ENCODER_BYTES = 450_000_000, 100_000_000
 
 
 def _expanded(file: Path, size: int) -> float:
@@ -43,6 +46,10 @@ def estimate(options: BuildOptions) -> Iterator[str]:
     )
     base = options.base.stat().st_size if options.base else 0
     work, store = (words * size + base + 3 * edges for size in (_WORK_BYTES_A_WORD, _STORE_BYTES_A_WORD))
+    if options.wordnet:
+        work, store = work + _WORDNET_BYTES, store + _WORDNET_BYTES
+        if options.encoder_folder:  # without WordNet, a small corpus has few words to encode
+            work, store = work + _ENCODER_BYTES[0], store + _ENCODER_BYTES[1]
     about = f"About {int(float(f'{words:.2g}')):,} words. " if words >= 1 else ""
     yield f"{about}Expect roughly {max(work + store, 1e8) / 1e9:.1f} GB of disk."
     for folder, size in ((options.work_dir, work), (options.store.parent, store)):

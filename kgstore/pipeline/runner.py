@@ -241,7 +241,7 @@ def run_build(options: BuildOptions, *, force: bool) -> Outcome:
                 check_interrupt()
                 for message in record.notes[:_NOTES]:
                     progress.say(message)
-                if any(record.counts.values()):
+                if any(record.counts.values()) and not (record.reused and options.begun):
                     progress.say(_summary(record))
             started = time.monotonic()
             with capturing() as published, progress.bar(f"{len(stages) + 1}/{len(stages) + 1} publish"):
