@@ -66,6 +66,7 @@ def test_first_concepts_and_instances_are_those_that_a_person_gives(starter):
     assert starter.isa(
         starter.instances("tropical fruit")[0].name, "fruit"
     )  # a term that has no instance itself
+    assert starter.instances("red herring") == starter.instances("Hudson River") == []
     brands = starter.instances("car brand")
     assert (
         sum(

@@ -57,7 +57,7 @@ def test_concepts(kg):
 
 
 def test_instances(kg):
-    """A phrase that is no term needs the word vectors, and so Python."""
+    """A phrase with no instance of its own needs the word vectors, and so Python."""
     assert_agrees(
         kg,
         "instances(q.concept, top := 99)",

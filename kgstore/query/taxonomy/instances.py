@@ -19,7 +19,7 @@ from kgstore.model.word_vectors import WordVectors
 from kgstore.numeric.linalg import best, chunks
 from kgstore.numeric.vectors import VectorTable
 from kgstore.query.taxonomy.members import KIND_OF, best_edges, by_head, concepts_of, edges_below, vector_of
-from kgstore.query.taxonomy.vertices import RANKS, Vertex, find_vertex, require_vertex, scorer
+from kgstore.query.taxonomy.vertices import RANKS, Vertex, edges_of, find_vertex, require_vertex, scorer
 from kgstore.results import Scored
 from kgstore.store.arrays import Folder, Strings
 from kgstore.store.database import Database, Part
@@ -83,11 +83,11 @@ def described_edges(db: Database, text: str) -> dict[int, float] | None:
     """An edge of each instance, with its weight. None if the store does not know every word of the phrase."""
     network, space = db.part(Network), db.part(Crx)
     phrase = KIND_OF.sub("", text.strip())
-    heads = [vertex for vertex, _ in concepts_of(db, text) if len(edges_below(db, vertex)[0])]
-    if not heads and (
-        head := by_head(db, " ".join(phrase.split()[1:]))
-    ):  # the phrase is a term, with no instance
-        heads = [head]
+    heads = [vertex for vertex, _ in concepts_of(db, text)]
+    if whole := find_vertex(db, text):  # a `tropical fruit` is a fruit, but a `hot dog` is no dog
+        head = by_head(db, phrase.partition(" ")[2])
+        is_kind = db.part(Lexicon).display(whole.term).islower()
+        heads = [head] if is_kind and head and head.number in network.concept[edges_of(db, whole)] else []
     said = content_words(phrase)
     if not heads or any(db.part(WordVectors).rows.get(word) < 0 for word in said):
         return None
@@ -106,7 +106,7 @@ def described_edges(db: Database, text: str) -> dict[int, float] | None:
         term = network.terms[number]
         vector = None if direction is None else vector_of(db, space, Vertex(term, number, entity))
         cosine = 0.0 if vector is None or direction is None else float(vector @ direction)
-        if term not in said:
+        if term not in said and not (whole and term == whole.term):
             found[edge_of[number, entity]] = weight * float(np.exp(PHRASES.modifiers * cosine))
     least = PHRASES.least_share * max(found.values(), default=0)
     return {edge: weight for edge, weight in found.items() if weight >= least}
