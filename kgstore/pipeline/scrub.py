@@ -76,7 +76,7 @@ _KEPT = {
                              OR sense_id IN (SELECT id FROM kg_sense SEMI JOIN unsettled USING (term)))""",
     "kg_conflict": "FROM kg_conflict WHERE instance NOT IN (FROM unsettled)",
     # These stand whatever has changed. Without the others, the stages that keep them start from nothing.
-    "kg_working": "FROM kg_working WHERE name IN ('cosines', 'digests', 'named')",
+    "kg_working": "FROM kg_working WHERE name IN ('cosines', 'digests', 'named', 'usage')",
     "kg_sense": "FROM kept_sense",
     "kg_sense_concept": """FROM kg_sense_concept
                            WHERE sense_id IN (SELECT id FROM kept_sense) AND concept NOT IN (FROM lost_term)""",

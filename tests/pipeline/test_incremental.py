@@ -106,3 +106,18 @@ def test_of_many_documents_only_those_with_a_changed_term_are_read_again(base, t
     assert rows(built.store, "SELECT id FROM mention_kinds WHERE kind = 'project code name'") == [("b",)]
     others = "FROM mentions WHERE id <> 'b'"
     assert rows(built.store, others) == rows(base, others) != []
+
+
+def test_the_terms_near_a_new_text_are_those_of_a_whole_build(build_store, write):
+    link = {"start": 5, "end": 12, "target": "Armor"}
+    articles = [
+        {"title": f"Knight {n}", "text": f"Some armored men rode in {n}.", "links": [link] * (n < 2)}
+        for n in range(100)
+    ]
+    lexicon = write("lexicon.tsv", "term\tnoun\tshare\tconcepts\nuse case\t100\t100\tsituation\n")
+    base = build_store([*articles, {"title": "Armor", "text": "Armor is a covering."}], sources=[lexicon])
+    extended = build_store(["The armor has two use cases."], base=base)
+    # `armored` is too seldom a link to name armor, and `use case` has no entity.
+    assert rows(extended, "SELECT term, lower FROM kg_phrase WHERE term IN ('armored', 'use case')") == [
+        ("use case", 1)
+    ]

@@ -10,6 +10,7 @@ from kgstore.pipeline.identify.entities import ITEM
 from kgstore.pipeline.link.dictionary import SETTINGS, save_dictionary
 from kgstore.pipeline.shards import read_rows, shard_number, sizes, write_rows
 from kgstore.pipeline.stage import Job
+from kgstore.pipeline.workings import earlier_working
 from kgstore.store.arrays import Folder
 from kgstore.store.sql import UNLISTED, parquet
 from kgstore.text.matcher import MAX_WORDS
@@ -74,6 +75,7 @@ def count_usage(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
     dictionary = save_dictionary(job.scratch / "sought", sql, "sought").path
     shards = job.files("read", "documents-*.parquet")
     job.map("usage", _count_shard, [(shard, dictionary, job.scratch) for shard in shards], sizes(shards))
+    unlisted = earlier_working(job, sql, "usage") or "base.kg_phrase LIMIT 0"
     sql.execute(
         f"""CREATE TABLE usage AS
             SELECT term, sum(lower)::BIGINT AS lower, sum(upper)::BIGINT AS upper FROM (
@@ -83,7 +85,8 @@ def count_usage(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
                 FROM {parquet(job.scratch, "usage-*.parquet")} u
                 JOIN sought USING (number) LEFT JOIN plural_form USING (form)
                 UNION ALL FROM {job.table("knowledge", "usage")}
-                UNION ALL SELECT term, lower, upper FROM base.kg_phrase)
+                UNION ALL SELECT term, lower, upper FROM base.kg_phrase
+                UNION ALL (SELECT term, lower, upper FROM {unlisted}))
             GROUP BY term;
             DROP TABLE sought"""
     )

@@ -18,7 +18,8 @@ def _find_seeds(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
 
             CREATE TABLE seed AS
             WITH opening AS (
-                SELECT DISTINCT term FROM (SELECT term FROM every_alias UNION ALL FROM discovered)
+                SELECT DISTINCT term FROM (SELECT term FROM every_alias UNION ALL SELECT term FROM every_lexicon
+                                           UNION ALL FROM discovered)
                 SEMI JOIN new_word ON word = split_part(term, ' ', 1)
             ), described AS (
                 SELECT id FROM {job.changed("identify", "kg_entity")}

@@ -94,6 +94,13 @@ def _write_tables(job: Job, sql: duckdb.DuckDBPyConnection, *, is_narrowed: bool
     )
     if is_narrowed:
         job.write(sql, "replaced-kg_phrase", "FROM scope")
+    # An anchor that is too seldom a link is no term. Without its counts, the next build would take it for one.
+    job.write(
+        sql,
+        "working-usage",
+        f"""FROM usage SEMI JOIN (FROM {job.table("identify", "kg_alias")} WHERE source = 'anchor') USING (term)
+            ANTI JOIN {job.table(job.name, "kg_phrase")} USING (term)""",
+    )
     job.write(
         sql,
         "kg_link",
