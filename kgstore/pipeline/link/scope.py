@@ -38,8 +38,8 @@ def _find_seeds(job: Job, sql: duckdb.DuckDBPyConnection) -> None:
             UNION FROM discovered ANTI JOIN (FROM base.kg_phrase WHERE discovered) USING (term);
 
             INSERT INTO seed
-            SELECT unnest(plurals(term) || singulars(term)) FROM seed
-            UNION SELECT term FROM earlier_plural WHERE form IN (FROM seed) EXCEPT FROM seed"""
+            SELECT unnest(plurals(term) || singulars(term)) FROM seed EXCEPT FROM seed;
+            INSERT INTO seed SELECT term FROM earlier_plural WHERE form IN (FROM seed) EXCEPT FROM seed"""
     )
 
 

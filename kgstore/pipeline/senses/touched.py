@@ -11,14 +11,17 @@ from kgstore.fingerprint import code_digest
 
 MOST_TOUCHED = 0.5  # of the terms; after a larger change, what is known of each concept is counted again too
 
-# Nearly every concept lies under the backbone, so a change to that touches all terms, as one to the code does.
+# Nearly every concept lies under the backbone, so a new row of that touches all terms, as a change to the code does.
 _DIGESTS = """
     CREATE TABLE node_digest AS
-    SELECT node, sum(digest) AS of_node FROM (
-        SELECT node, hash(above, name, entity, steps, round(score, 9), wordnet) AS digest FROM reach
-        UNION ALL SELECT node, hash(label, label_entity, kind) FROM place
-        UNION ALL SELECT node, hash(above) FROM blocked_step
-        UNION ALL SELECT entity, hash(term) FROM misnomer)
+    WITH own AS MATERIALIZED (
+        SELECT node, sum(digest) AS of_node FROM (
+            SELECT node, hash(above, name, entity, steps, round(score, 9), wordnet) AS digest FROM reach
+            UNION ALL SELECT entity, hash(term) FROM misnomer)
+        GROUP BY node)
+    SELECT node, sum(of_node) AS of_node FROM (
+        FROM own UNION ALL
+        SELECT place.node, hash(label, label_entity, kind, of_node) FROM place LEFT JOIN own ON own.node = label_entity)
     GROUP BY node;
 
     CREATE TABLE concept_digest AS
@@ -52,6 +55,8 @@ _DIGESTS = """
         SELECT term, entity_id, hash(prior, proper, mentions) AS digest FROM meaning
         UNION ALL SELECT term, entity_id, hash(display, noun, share, same, concepts, count)
         FROM lexicon LEFT JOIN (SELECT word AS term, count FROM word) USING (term)
+        UNION ALL SELECT term, NULL, hash(concept, of_node) FROM (SELECT term, unnest(concepts) AS concept FROM lexicon)
+        JOIN backbone USING (concept) JOIN node_digest ON node = entity_id
         UNION ALL SELECT term, NULL, hash(upper) FROM phrase WHERE upper > 0
         UNION ALL SELECT term, NULL, hash(entity_id, uses, round(in_field, 6), is_users) FROM naming
         UNION ALL SELECT instance, entity_id, hash(head, aptness) FROM (SELECT *, about AS entity_id FROM apt)
@@ -59,9 +64,8 @@ _DIGESTS = """
         FROM evidence LEFT JOIN concept_digest USING (concept)
         UNION ALL SELECT term, entity_id, hash(action, kind, concept, of_concept)
         FROM rule LEFT JOIN concept_digest USING (concept))
-    SELECT term, hash(sum(hash(digest, entity_id, of_entity)), $code, (
-               SELECT sum(hash(concept, entity_id, kind, of_node)) FROM backbone
-               LEFT JOIN node_digest ON node = entity_id)) AS digest
+    SELECT term, hash(sum(hash(digest, entity_id, of_entity)), $code,
+                      (SELECT sum(hash(concept, entity_id, kind)) FROM backbone)) AS digest
     FROM read LEFT JOIN entity_digest USING (entity_id) GROUP BY term
 """
 
