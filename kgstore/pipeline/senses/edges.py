@@ -10,23 +10,37 @@ from kgstore.store.sql import parquet
 _S = SETTINGS
 
 # Weights are whole millionths while they are summed, so that no sum depends on the order of the rows.
-_STATED = """
+_STATED = f"""
     CREATE VIEW entity_edge AS
     SELECT instance, concept, (weight * 1e6)::BIGINT + 1 AS weight, trusted, proper
-    FROM weighed_edge JOIN entity ON id = instance_entity_id
+    FROM weighed_edge JOIN entity ON id = instance_entity_id;
+
+    -- Where most instances are names, a narrower kind is no typical one: people name Toyota, and not `subsidiary`.
+    -- All the edges of such a term lose alike, so its own concepts keep their order.
+    CREATE MACRO factors(edges, shares) AS TABLE
+    SELECT instance, round(1 / (1 + {_S.kind_among_names} * arg_max(share, (weight, concept)) ** 4), 3) AS factor
+    FROM query_table(edges) LEFT JOIN query_table(shares) USING (concept) GROUP BY instance
+    HAVING NOT arg_max(proper, (weight, concept)) AND NOT bool_or(trusted)
 """
-_NAMED = """SELECT concept, round(sum(weight * proper::INTEGER) / sum(weight), 4) AS share
-            FROM entity_edge GROUP BY concept"""
+_NAMED = (
+    "SELECT concept, round(sum(weight * proper::INTEGER) / sum(weight), 4) AS share FROM {} GROUP BY concept"
+)
+# The settled terms' edges count as they were weighed, before they lost by their factor.
+_UNSCALED = """
+    CREATE VIEW earlier_share AS FROM {};
+    CREATE VIEW scaled AS
+    SELECT instance, concept, weight, trusted, proper FROM settled_edge JOIN entity ON id = instance_entity_id;
+    CREATE VIEW every_entity_edge AS
+    FROM entity_edge UNION ALL
+    SELECT scaled.* REPLACE ((weight / coalesce(factor, 1))::BIGINT AS weight)
+    FROM scaled LEFT JOIN factors('scaled', 'earlier_share') USING (instance)
+"""
 _EDGES = f"""
     -- Nine decimals take half the space of all.
     CREATE MACRO shortened(share) AS if(share < 1e-6, share, round(share, 9));
 
-    -- Where most instances are names, a narrower kind is no typical one: people name Toyota, and not `subsidiary`.
-    -- All the edges of such a term lose alike, so its own concepts keep their order.
-    CREATE TABLE kind_among_names AS
-    SELECT instance, round(1 / (1 + {_S.kind_among_names} * arg_max(share, (weight, concept)) ** 4), 3) AS factor
-    FROM entity_edge LEFT JOIN {{named}} USING (concept) GROUP BY instance
-    HAVING NOT arg_max(proper, (weight, concept)) AND NOT bool_or(trusted);
+    CREATE VIEW name_share AS FROM {{named}};
+    CREATE TABLE kind_among_names AS FROM factors('entity_edge', 'name_share');
 
     CREATE VIEW plain_edge AS
     SELECT e.* REPLACE (greatest((weight * coalesce(factor, 1) * 1e6)::BIGINT, 1) AS weight,
@@ -96,12 +110,9 @@ def write_network(job: Job, sql: duckdb.DuckDBPyConnection, *, is_partial: bool)
             WHERE NOT ({is_settled});
             {_STATED}"""
     )
-    named = _NAMED
-    if is_partial:  # a few more instances hardly change a concept's share of names
-        earlier = earlier_working(job, sql, "named")
-        named = f"""FROM ({_NAMED}) ANTI JOIN {earlier} USING (concept) UNION ALL FROM {earlier}
-                    WHERE concept IN (SELECT concept FROM settled_edge UNION ALL SELECT concept FROM weighed_edge)"""
-    job.write(sql, "working-named", named)
+    if is_partial:
+        sql.execute(_UNSCALED.format(earlier_working(job, sql, "named")))
+    job.write(sql, "working-named", _NAMED.format("every_entity_edge" if is_partial else "entity_edge"))
     sql.execute(_EDGES.format(named=job.table(job.name, "working-named")))
     sql.execute(_TOTALS)
     if is_partial:
